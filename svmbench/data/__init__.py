@@ -1,0 +1,1 @@
+"""From a user's file to rows that a solver can take: reading, splitting and preparing."""
