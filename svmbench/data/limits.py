@@ -6,6 +6,7 @@ from svmbench.errors import UserError
 
 MAX_CLASSES = 1_000
 MAX_ENCODED_COLUMNS = 20_000_000
+MAX_MAGNITUDE = 1e150  # its square, which a variance needs, is still a float64
 ALWAYS_DENSE_CELLS = 10_000_000
 DENSE_SHARE = 0.25
 MEMORY_PER_FILE_BYTE = 4  # the bytes, their text, the cells and the numbers

@@ -1,0 +1,111 @@
+"""CSV and its relatives. Cells are read as text: what they mean is decided column by column."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from svmbench.data.table import HEAD_ROWS, NumberedRow, Table, find_header, table_below_header, text_columns
+from svmbench.errors import UserError
+
+# Where two fit equally well, the earlier one is less likely to be part of a cell.
+DELIMITERS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
+
+
+def read_delimited(source: str, data: bytes, encoding: str, expected: Sequence[str]) -> Table:
+    """`data` is UTF-8 with line feeds, and `expected` holds names that the header should have."""
+    csv.field_size_limit(2**31 - 1)
+    delimiter = _delimiter(data, expected)
+    head = _head(data, delimiter)
+    n_top = find_header(source, head, expected) + 1
+    header = head[n_top - 1]
+    body = [row for row in head[n_top:] if any(row)]
+    if len(header) > 1 and body and all(len(row) == len(header) + 1 and row[-1] for row in body):
+        header = ["", *header]  # R's write.table has no heading over its row names
+    while len(header) > 1 and not header[-1].strip() and not any(any(r[len(header) - 1 :]) for r in body):
+        header = header[:-1]
+    columns, row_numbers = _read_regular(data, delimiter, n_top, len(header)) or text_columns(
+        _checked(source, islice(_rows(data, delimiter, strict=True), n_top, None), n_top, len(header)),
+        len(header),
+    )
+    form = f"{encoding} text separated by {DELIMITERS[delimiter]}"
+    return table_below_header(source, form, [*head[: n_top - 1], header], columns, row_numbers, delimiter)
+
+
+def _rows(data: bytes, delimiter: str, strict: bool = False) -> Iterator[list[str]]:
+    lines: Iterable[str] = map(bytes.decode, io.BytesIO(data))
+    lines = (line.rstrip(" \n") + "\n" if line.rstrip(" \n").endswith('"') else line for line in lines)
+    if delimiter == " ":
+        lines = map(str.strip, lines)
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
+
+
+def _head(data: bytes, delimiter: str) -> list[list[str]]:
+    return list(islice(_rows(data, delimiter), HEAD_ROWS))
+
+
+def _delimiter(data: bytes, expected: Sequence[str]) -> str:
+    """The one that cuts most rows into the same number of cells. csv.Sniffer is misled by decimal commas."""
+    sample = b"".join(islice(io.BytesIO(data), HEAD_ROWS))
+
+    def fit(delimiter: str) -> int:
+        widths = Counter(len(row) for row in _head(sample, delimiter) if any(row))
+        width, n_rows = max(widths.items(), key=lambda pair: (pair[1], pair[0]), default=(1, 0))
+        if width == 1:
+            return 0
+        # A separator after the last cell, or row names, can leave the header one cell short.
+        return n_rows + (widths[width - 1] == 1 and width > 2 and delimiter != ",")
+
+    fits = {delimiter: fit(delimiter) for delimiter in DELIMITERS if delimiter != " "}
+    best = max(fits, key=lambda delimiter: fits[delimiter])
+    if fits[best]:
+        return best
+    one_column = len(expected) and sample.decode().partition("\n")[0].strip(' "') in expected
+    return " " if fit(" ") and not one_column else ","
+
+
+def _read_regular(
+    data: bytes, delimiter: str, n_top: int, width: int
+) -> tuple[list[pa.ChunkedArray], np.ndarray] | None:
+    """Arrow's quick reading of a file with one full row per line, or None for any other file."""
+    if delimiter == " " or (b'"' in data and re.search(re.escape(delimiter.encode()) + b' +"', data)):
+        return None
+    names = [str(position) for position in range(width)]
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(data),
+            pyarrow.csv.ReadOptions(column_names=names, skip_rows=n_top, block_size=2**24),
+            pyarrow.csv.ParseOptions(delimiter=delimiter, ignore_empty_lines=False),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+        )
+    except pa.ArrowInvalid:
+        return None
+    # Arrow lets a quote that is never closed swallow the lines below it.
+    if n_top + len(table) != data.count(b"\n") + (not data.endswith(b"\n")):
+        return None
+    return table.columns, np.arange(len(table)) + n_top + 1
+
+
+def _checked(source: str, rows: Iterator[list[str]], n_top: int, width: int) -> Iterator[NumberedRow]:
+    number = n_top
+    try:
+        for number, row in enumerate(rows, n_top + 1):
+            if not any(map(str.strip, row)):
+                continue
+            if len(row) < width or any(map(str.strip, row[width:])):
+                raise UserError(
+                    f"{source}, row {number}: it has {len(row)} cells, and the header (row {n_top}) has "
+                    f"{width}. Complete or delete the row, and put quotes around cells that hold a separator."
+                )
+            yield number, row[:width]
+    except csv.Error as error:
+        raise UserError(
+            f'{source}, row {number + 1}: a quotation mark (") is not closed where its cell ends. '
+            "Close it, or remove it."
+        ) from error

@@ -1,0 +1,47 @@
+"""Excel and OpenDocument workbooks."""
+
+import io
+from collections.abc import Sequence
+from dataclasses import replace
+
+from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+from svmbench.data.table import HEAD_ROWS, Table, find_header, folded, table_below_header, text_columns
+from svmbench.data.wording import listing
+from svmbench.errors import UserError
+
+
+def read_excel(source: str, data: bytes, expected: Sequence[str]) -> Table:
+    """The visible sheet whose header has most of the expected names; among equals, the one with most rows."""
+    try:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        sheets = [
+            book.get_sheet_by_name(about.name)
+            for about in book.sheets_metadata
+            if about.typ == SheetTypeEnum.WorkSheet and about.visible == SheetVisibleEnum.Visible
+        ]
+    except CalamineError as error:
+        raise UserError(
+            f"{source} cannot be read as a workbook ({error}). Unpack it if it is a zip archive, or save it "
+            "again as .xlsx or CSV without a password."
+        ) from error
+    wanted = set(map(folded, expected))
+    candidates = []
+    for sheet in sheets:
+        head = [list(map(_text, row)) for row in sheet.to_python(skip_empty_area=False, nrows=HEAD_ROWS)]
+        if any(cell.strip() for row in head for cell in row):
+            top = head[: find_header(source, head, expected) + 1]
+            candidates.append((len(wanted.intersection(map(folded, top[-1]))), sheet, top))
+    if not candidates:
+        raise UserError(f"{source} is empty. It needs a row of column names and rows of data.")
+    _, sheet, top = max(candidates, key=lambda candidate: (candidate[0], candidate[1].height))
+    body = (list(map(_text, row)) for row in sheet.to_python(skip_empty_area=False)[len(top) :])
+    columns, row_numbers = text_columns(enumerate(body, len(top) + 1), len(top[-1]))
+    table = table_below_header(source, f"a workbook's sheet '{sheet.name}'", top, columns, row_numbers)
+    if others := [other.name for _, other, _ in candidates if other is not sheet]:
+        return replace(table, notes=(*table.notes, f"Sheets not read: {listing(others)}."))
+    return table
+
+
+def _text(cell: object) -> str:
+    return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)

@@ -1,0 +1,96 @@
+"""Opening a file. Its content, not its extension, says which format it is in."""
+
+import bz2
+import gzip
+import io
+import lzma
+import re
+import zlib
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from charset_normalizer import from_bytes
+
+from svmbench.data.delimited import read_delimited
+from svmbench.data.excel import read_excel
+from svmbench.data.libsvm import IndexedRows, is_libsvm, read_libsvm
+from svmbench.data.limits import MEMORY_PER_FILE_BYTE, check_memory
+from svmbench.data.table import Table
+from svmbench.data.typed import read_arff, read_parquet
+from svmbench.errors import UserError, suggestion
+
+# Left to choose among all encodings, the library garbles small Western tables.
+ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp950", "gb18030"]
+ENCODING_NAMES = {"utf_8": "UTF-8", "utf_16": "UTF-16", "cp950": "Big5", "gb18030": "GB18030"}
+DECOMPRESSORS: dict[bytes, Callable[..., Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"BZh": bz2.open,
+    b"\xfd7zXZ": lzma.open,
+}
+WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+ARFF_START = re.compile(rb"(\s*+%.*+)*+\s*+@relation", re.IGNORECASE)
+
+
+def read_file(path: str, encoding: str | None, expected: Sequence[str]) -> Table | IndexedRows:
+    """`expected` holds column names, by which the header and a workbook's sheet are recognised."""
+    file = Path(path).expanduser()
+    data = _content(file)
+    if data.startswith(b"PAR1") and data.endswith(b"PAR1"):
+        table = read_parquet(file.name, data)
+    elif data.startswith(WORKBOOK_STARTS):
+        table = read_excel(file.name, data, expected)
+    else:
+        data, encoding = _as_utf8(file.name, data, encoding)
+        if is_libsvm(data):
+            return read_libsvm(file.name, data, encoding)
+        if ARFF_START.match(data):
+            table = read_arff(file.name, data, encoding)
+        else:
+            table = read_delimited(file.name, data, encoding, expected)
+    if not len(table):
+        raise UserError(f"{file.name} has no rows of data. It needs a row of column names and rows below it.")
+    return table
+
+
+def _content(file: Path) -> bytes:
+    try:
+        check_memory(file.name, MEMORY_PER_FILE_BYTE * file.stat().st_size)
+        data = file.read_bytes()
+    except FileNotFoundError as error:
+        nearest = suggestion(file.name, (other.name for other in file.parent.glob("*")))
+        raise UserError(f"There is no file {file}.{nearest}") from error
+    except OSError as error:
+        raise UserError(f"{file} cannot be read: {error.strerror}. Name a file that you can open.") from error
+    for start, decompress in DECOMPRESSORS.items():
+        if data.startswith(start):
+            return _unpacked(file.name, decompress(io.BytesIO(data)))
+    return data
+
+
+def _unpacked(source: str, stream: io.BufferedIOBase) -> bytes:
+    unpacked = io.BytesIO()
+    try:
+        while block := stream.read(2**24):
+            unpacked.write(block)
+            check_memory(source, (MEMORY_PER_FILE_BYTE - 1) * unpacked.tell())
+    except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
+        raise UserError(f"{source} cannot be unpacked ({error}). Download or compress it again.") from error
+    return unpacked.getvalue()
+
+
+def _as_utf8(source: str, data: bytes, encoding: str | None) -> tuple[bytes, str]:
+    """The text in UTF-8 with line feeds, and the name of the encoding that it was in."""
+    cure = "Save it as UTF-8 CSV, or name its encoding, such as dataset.encoding=cp1250."
+    if encoding is None:
+        best = from_bytes(data, cp_isolation=ENCODINGS, preemptive_behaviour=False).best()
+        if best is None:
+            raise UserError(f"{source} is not text in a usual encoding, a workbook or Parquet. {cure}")
+        encoding = best.encoding
+    try:
+        data = data.decode(encoding).removeprefix("\ufeff").encode()
+    except (UnicodeError, LookupError) as error:
+        raise UserError(f"{source} cannot be read as {encoding}: {error}. {cure}") from error
+    if b"\r" in data:
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return data, ENCODING_NAMES.get(encoding, encoding)
