@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from svmbench.records import Manifest, Run, RunRecord
-from svmbench.report.grid import grouped
+from svmbench.report.grid import grouped, setting
 
 REFERENCE = "sklearn"
 OBJECTIVE_TOLERANCE = 1e-3  # relative; a looser `tol` takes its place
@@ -60,5 +60,5 @@ def _differences(records: Sequence[RunRecord], manifest: Manifest) -> list[str]:
 def contests(records: Sequence[RunRecord], manifest: Manifest) -> dict[str, Contest]:
     """By setting, in the plan's order."""
     timed = (record for record in records if record.status == "ok" and record.fit_seconds is not None)
-    groups = grouped(timed, lambda record: record.run.setting)
-    return {setting: Contest(group, _differences(group, manifest)) for setting, group in groups.items()}
+    groups = grouped(timed, setting)
+    return {name: Contest(group, _differences(group, manifest)) for name, group in groups.items()}

@@ -21,7 +21,7 @@ def problems(sweeps: Sequence[SavedSweep], field: str) -> list[dict[str, float]]
         tried = [
             r for r in sweep.records if (getattr(r, field) if r.status == "ok" else r.status != "unsupported")
         ]
-        for group in grid.grouped(tried, lambda record: record.run.setting).values():
+        for group in grid.grouped(tried, grid.setting).values():
             if len(group) > 1:
                 found.append(
                     {r.run.solver: getattr(r, field) if r.status == "ok" else math.inf for r in group}
@@ -65,9 +65,10 @@ def _solvers(sweeps: Sweeps) -> list[Block]:
     wall, cpu = performance_ratios(timed), performance_ratios(problems(every, "fit_cpu_seconds"))
     panels = {title: ratios for title, ratios in (("Fit time", wall), ("CPU time", cpu)) if ratios}
     caption = (
-        f"After Dolan and Moré, over {plural(len(timed), 'problem')}: a problem is one setting of one sweep that "
-        "at least two solvers tried. A curve gives the share of the problems that a solver tried and finished "
-        "within a factor of the best time, so higher is better. A run that did not end ok never counts as finished."
+        f"After Dolan and Moré, over {plural(len(timed), 'problem')}: a problem is one setting of one "
+        "sweep that at least two solvers tried. A curve gives the share of a solver's problems that it "
+        "finished within a factor of the best time, so higher is better. A run that did not end ok "
+        "never counts as finished."
     )
     image = performance_profiles(panels, list({**wall, **cpu}))
     blocks: list[Block] = [Figure("performance-profiles", "Performance profiles", caption, image)]

@@ -33,6 +33,11 @@ def family(record: RunRecord) -> str:
     return model_name(record.run.kernel or record.run.solver, record.run.features)
 
 
+def setting(record: RunRecord) -> str:
+    """What solvers are compared on. Plug-ins without a kernel are different models, and share none."""
+    return record.run.setting if record.run.kernel else record.run.name
+
+
 def family_winners(records: Iterable[RunRecord]) -> list[RunRecord]:
     """The best run of each family, simplest first."""
     return sorted((group[0] for group in grouped(ranked(records), family).values()), key=simplicity)
@@ -61,14 +66,16 @@ def slice_through(best: RunRecord, records: Iterable[RunRecord]) -> Slice:
     def rest(run: Run) -> tuple[object, ...]:
         return run.solver, run.kernel, run.degree, run.coef0, run.features, run.n_components
 
-    cells = {(r.run.C, r.run.gamma): r for r in records if rest(r.run) == rest(best.run)}
+    cells: dict[tuple[Value, Value], RunRecord] = {
+        (r.run.C, r.run.gamma): r for r in records if rest(r.run) == rest(best.run)
+    }
     axes: dict[str, dict[Value, float]] = {"C": {}, "gamma": {}}
     for (c, gamma), record in cells.items():
-        axes["C"][c] = c or 0.0
+        axes["C"][c] = record.run.C or 0.0
         number = record.gamma_value if isinstance(gamma, str) else gamma
         axes["gamma"][gamma] = number or axes["gamma"].get(gamma, 0.0)
     ascending = {name: dict(sorted(axis.items(), key=lambda item: item[1])) for name, axis in axes.items()}
-    return Slice(best, {**cells}, ascending)
+    return Slice(best, cells, ascending)
 
 
 def edges(grid: Slice) -> dict[str, int]:
@@ -103,34 +110,34 @@ def wider_command(grid: Slice, overrides: Sequence[str]) -> str:
     return shlex.join(["python", "-m", "svmbench", *kept, *(f"{k}={v}" for k, v in wider.items())])
 
 
+def _remedy(grid: Slice, direction: int) -> str:
+    """Which way to move against underfitting (1) or overfitting (−1), given what the grid has tried."""
+    ends = (None, math.inf) if direction > 0 else (None,)
+    names = [name for name in grid.axes if getattr(grid.best.run, name) not in ends]
+    if not names:
+        return ""
+    word, effect = ("larger", "a closer fit") if direction > 0 else ("smaller", "a smoother boundary")
+    advice = f"A {word} {' or '.join(names)} gives {effect}"
+    if untried := [name for name in names if not grid.has_tried(name, direction)]:
+        return f"{advice}, and no {word} {' or '.join(untried)} was tried."
+    likelier = "the classes may overlap in these features" if direction > 0 else "more rows may help more"
+    return f"{advice}, but the grid's {word} values scored no better, so {likelier}."
+
+
 def diagnosis(grid: Slice) -> str | None:
     """Whether the best run under- or overfits, and which way to move C and gamma."""
     train, held_out = grid.best.train_accuracy, grid.best.cv_accuracy
     if train is None or held_out is None:
         return None
-    evidence = f"accuracy is {train:.1%} on its training rows and {held_out:.1%} in cross-validation"
+    moves = [f"a {'larger' if way > 0 else 'smaller'} {name}" for name, way in edges(grid).items()]
     if train - held_out > OVERFIT_GAP:
-        finding, direction, word = "overfits", -1, "smaller"
-        effect, otherwise = "a smoother boundary", "more rows are likelier to help"
+        finding, remedy = "overfits", _remedy(grid, -1)
     elif train < UNDERFIT_ACCURACY:
-        finding, direction, word = "may underfit", 1, "larger"
-        effect, otherwise = "a closer fit", "the classes may simply overlap in these features"
+        finding, remedy = "may underfit", _remedy(grid, 1)
     else:
-        finding, direction = "neither underfits nor overfits", 0
-
-    sentence = f"The winner {finding}: {evidence}."
-    names = [name for name in grid.axes if getattr(grid.best.run, name) is not None]
-    if not names:
-        return sentence
-    if direction == 0:
-        moves = [f"a {'larger' if way > 0 else 'smaller'} {name}" for name, way in edges(grid).items()]
-        if moves:
-            return f"{sentence} The grid ends there, so try {wording.listing(moves)}."
-        return f"{sentence} That gives no reason to move {' or '.join(names)}."
-    sentence += f" A {word} {' or '.join(names)} gives {effect}"
-    untried = [name for name in names if not grid.has_tried(name, direction)]
-    if direction > 0 and math.inf == grid.best.run.C:
-        untried.remove("C")
-    if untried:
-        return f"{sentence}, and no {word} {' or '.join(untried)} was tried."
-    return f"{sentence}, but the grid's {word} values scored no better, so {otherwise}."
+        names = " or ".join(name for name in grid.axes if getattr(grid.best.run, name) is not None)
+        finding = "neither underfits nor overfits"
+        remedy = f"That gives no reason to move {names}." if names and not moves else ""
+    evidence = f"accuracy is {train:.1%} on its training rows and {held_out:.1%} in cross-validation"
+    beyond = f"It is on the grid's edge, so try {wording.listing(moves)}." if moves else ""
+    return " ".join(filter(None, [f"The winner {finding}: {evidence}.", remedy, beyond]))

@@ -13,7 +13,7 @@ from svmbench.report.sheet import MUTED, Sheet, ink_on
 def confusion_matrix(counts: np.ndarray, classes: Lettering) -> Image:
     """Rows are true classes, and each is coloured by shares of its own total."""
     n = len(counts)
-    side = min(80 * n, max(400, 28 * n), 780)
+    side = min(96 * n, max(400, 28 * n), 780)
     cell = side / n
     upright = classes.width > cell - 2
     left, top = classes.width + 44, 44

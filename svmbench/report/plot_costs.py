@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
@@ -11,7 +12,7 @@ from svmbench.records import RunRecord, simplicity
 from svmbench.report.blocks import Image
 from svmbench.report.grid import family, grouped
 from svmbench.report.lettering import lettering
-from svmbench.report.sheet import INK, MUTED, WIDTH, Sheet, colour, log_ticks, marker, swatch
+from svmbench.report.sheet import INK, LEGEND_LINE, MUTED, WIDTH, Sheet, colour, log_ticks, marker, swatch
 
 DASHES = ("solid", "dashed", "dashdot", "dotted")
 
@@ -26,7 +27,7 @@ def _log_x(axes: Axes, values: Sequence[float], unit: str = "") -> None:
 def _with_legend(height: float, handles: Sequence[Line2D], names: Sequence[str]) -> Sheet:
     letters = lettering(names, limit=40)
     columns = int((WIDTH - 40) // (letters.width + 50))
-    sheet = Sheet(height + 21 * math.ceil(len(names) / columns) + 10)
+    sheet = Sheet(height + LEGEND_LINE * math.ceil(len(names) / columns) + 10)
     sheet.legend(height, handles, letters.labels, columns, prop={"family": letters.fonts})
     return sheet
 
@@ -44,16 +45,26 @@ def trade_offs(ranking: Sequence[RunRecord], scoring: str) -> Image | None:
     if not panels:
         return None
     families = grouped(sorted(ranking, key=simplicity), family)
-    ring = {"linestyle": "", "marker": "o", "markersize": 15, "mfc": "none", "mec": INK, "mew": 1.5}
-    handles = [*map(swatch, range(len(families))), Line2D([], [], **ring)]  # type: ignore[arg-type]
+    ring: dict[str, Any] = {
+        "linestyle": "",
+        "marker": "o",
+        "markersize": 15,
+        "mfc": "none",
+        "mec": INK,
+        "mew": 1.5,
+    }
+    handles = [*map(swatch, range(len(families))), Line2D([], [], **ring)]
     sheet = _with_legend(350, handles, [*families, "winner"])
     pitch = WIDTH / len(panels)
     for i, (field, title, factor) in enumerate(panels):
         axes = sheet.chart(70 + i * pitch, 14, pitch - 90, 280, xlabel=f"{title}, log scale")
         axes.set_ylabel(f"Cross-validated {scoring}")
         axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
-        layers = [
-            (group, {"linestyle": "", "marker": marker(k), "color": colour(k), "mew": 0, "alpha": 0.7})
+        layers: list[tuple[list[RunRecord], dict[str, Any]]] = [
+            (
+                group,
+                {"linestyle": "", "marker": marker(k), "color": colour(k), "ms": 7, "mew": 0, "alpha": 0.7},
+            )
             for k, group in enumerate(families.values())
         ]
         costs = []
@@ -94,10 +105,11 @@ def performance_profiles(
     panels: Mapping[str, Mapping[str, Sequence[float]]], solvers: Sequence[str]
 ) -> Image:
     """Each panel maps solvers to their sorted performance ratios."""
-    lines = [
-        Line2D([], [], color=colour(i), linestyle=DASHES[i % 4], linewidth=2) for i in range(len(solvers))
-    ]
-    sheet = _with_legend(384, lines, solvers)
+    styles: dict[str, dict[str, Any]] = {
+        solver: {"color": colour(i), "linestyle": DASHES[i % len(DASHES)], "linewidth": 2}
+        for i, solver in enumerate(solvers)
+    }
+    sheet = _with_legend(384, [Line2D([], [], **style) for style in styles.values()], solvers)
     pitch = WIDTH / len(panels)
     for i, (title, ratios) in enumerate(panels.items()):
         axes = sheet.chart(70 + i * pitch, 30, pitch - 90, 300, title, ylim=(-0.02, 1.03))
@@ -107,9 +119,7 @@ def performance_profiles(
         for solver, values in ratios.items():
             solved = [ratio for ratio in values if math.isfinite(ratio)]
             shares = [k / len(values) for k in range(len(solved) + 1)]
-            line = lines[solvers.index(solver)]
-            style = {"color": line.get_color(), "linestyle": line.get_linestyle(), "linewidth": 2}
-            axes.step([1, *solved, end], [*shares, shares[-1]], where="post", **style)
+            axes.step([1, *solved, end], [*shares, shares[-1]], where="post", **styles[solver])
         _log_x(axes, [1, end], "×")
         axes.set_xlim(0.97, end)
     return sheet.image()

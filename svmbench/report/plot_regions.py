@@ -8,19 +8,30 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
+from scipy.ndimage import gaussian_filter
 
 from svmbench.records import Plane, Region, RunRecord
 from svmbench.report import wording
 from svmbench.report.blocks import Image
+from svmbench.report.grid import setting
 from svmbench.report.lettering import Lettering, lettering
-from svmbench.report.sheet import COLOURS, INK, MARKERS, MUTED, WIDTH, Sheet, colour, swatch
+from svmbench.report.sheet import COLOURS, INK, LEGEND_LINE, MARKERS, MUTED, WIDTH, Sheet, colour, swatch
 
-LEFT, ABOVE, BELOW, PANEL_WIDTH, PANEL_HEIGHT = 64, 46, 50, 446, 330
+LEFT, ABOVE, BELOW, PANEL_WIDTH, PANEL_HEIGHT = 64, 46, 50, 490, 350
+SHORT_NAME = 40  # pixels; a region with a wider name carries its number instead
 LONGEST_LEGEND = len(COLOURS) * len(MARKERS)  # beyond this, symbols repeat
 
 
 def _tint(label: int) -> np.ndarray:
-    return 0.78 + 0.22 * np.array(to_rgb(colour(label)))
+    return 0.82 + 0.18 * np.array(to_rgb(colour(label)))
+
+
+def _depth(inside: np.ndarray, decision: np.ndarray | None) -> np.ndarray:
+    """Positive at exactly the grid points inside a region; its size places the border between them."""
+    sign = np.where(inside, 1.0, -1.0)
+    # Votes alone would give a staircase. Blurring straightens it, and no grid point changes sides.
+    size = np.maximum(sign * gaussian_filter(sign, 1.2), 0.01) if decision is None else np.abs(decision)
+    return sign * size
 
 
 def _draw_regions(axes: Axes, plane: Plane, region: Region, classes: Lettering) -> None:
@@ -30,8 +41,7 @@ def _draw_regions(axes: Axes, plane: Plane, region: Region, classes: Lettering) 
     decision = None if region.decision is None else np.array(region.decision)
     for label in np.unique(predicted):
         inside = predicted == label
-        # The decision function places the border between grid points; votes can only say halfway.
-        depth = np.where(inside, 1.0, -1.0) * (1 if decision is None else np.abs(decision))
+        depth = _depth(inside, decision)
         area = axes.contourf(
             xs, ys, depth, levels=[0, depth.max() + 1], colors=[_tint(label)], antialiased=True
         )
@@ -41,7 +51,7 @@ def _draw_regions(axes: Axes, plane: Plane, region: Region, classes: Lettering) 
         if len(classes.labels) > len(COLOURS) and inside.mean() > 0.008:
             cells = np.argwhere(inside)
             row, column = cells[np.square(cells - cells.mean(axis=0)).sum(axis=1).argmin()]
-            name = classes.labels[label] if classes.width < 40 else f"#{label + 1}"
+            name = classes.labels[label] if classes.width < SHORT_NAME else f"#{label + 1}"
             box = {"facecolor": "white", "edgecolor": "none", "alpha": 0.85, "pad": 1}
             axes.text(
                 xs[column],
@@ -63,26 +73,27 @@ def _draw_regions(axes: Axes, plane: Plane, region: Region, classes: Lettering) 
 
 def _draw_points(axes: Axes, plane: Plane, region: Region) -> None:
     points, labels = np.array(plane.points).reshape(-1, 2), np.array(plane.labels, dtype=int)
-    size = float(np.clip(6000 / max(len(points), 1), 11, 34))
+    size = float(np.clip(9000 / max(len(points), 1), 14, 46))
     is_support = np.isin(np.arange(len(points)), region.support)
     for series, shape in enumerate(MARKERS):
         for support in (False, True):
             chosen = (labels % len(MARKERS) == series) & (is_support == support)
             if chosen.any():
                 axes.scatter(
-                    *points[chosen].T,
+                    points[chosen, 0],
+                    points[chosen, 1],
                     s=size,
                     marker=shape,
                     facecolors=np.array([to_rgb(c) for c in COLOURS])[labels[chosen] % len(COLOURS)],
                     edgecolors="black" if support else "white",
-                    linewidths=math.sqrt(size) / (4.5 if support else 12),
+                    linewidths=math.sqrt(size) / (5.2 if support else 12),
                     zorder=3 + support,
                 )
 
 
 def _legend(plane: Plane, classes: Lettering) -> tuple[list[Line2D], list[str]]:
     names = classes.labels if len(classes.labels) <= LONGEST_LEGEND else []
-    if len(names) > len(COLOURS) and classes.width >= 40:
+    if len(names) > len(COLOURS) and classes.width >= SHORT_NAME:
         names = [f"#{i + 1} {name}" for i, name in enumerate(names)]
     entries = [(swatch(i), name) for i, name in enumerate(names)]
     if any(region.support for region in plane.regions):
@@ -101,8 +112,10 @@ def decision_regions(plane: Plane, records: Mapping[int, RunRecord], classes: Le
     pitch = ABOVE + panel_height + BELOW
     bottom = math.ceil(len(plane.regions) / columns) * pitch
     handles, names = _legend(plane, classes)
-    legend_columns = max(1, int((width - 60) // (classes.width + (76 if classes.width >= 40 else 54))))
-    sheet = Sheet(bottom + 21 * math.ceil(len(names) / legend_columns) + 14, width)
+    legend_columns = max(
+        1, int((width - 60) // (classes.width + (76 if classes.width >= SHORT_NAME else 54)))
+    )
+    sheet = Sheet(bottom + LEGEND_LINE * math.ceil(len(names) / legend_columns) + 14, width)
 
     axis_names = lettering(plane.axis_names, stand_in="axis {}", limit=44)
     for i, region in enumerate(plane.regions):
@@ -112,10 +125,10 @@ def decision_regions(plane: Plane, records: Mapping[int, RunRecord], classes: Le
         facts = [record.run.solver, f"CV score {wording.score(record.cv_score)}"]
         if record.n_support is not None:
             facts.append(wording.plural(record.n_support, "support vector"))
-        sheet.text(x, y - 30, record.run.setting or record.run.solver, ha="left", size=13, weight="bold")
+        sheet.text(x, y - 30, setting(record), ha="left", size=13, weight="bold")
         sheet.text(x, y - 12, " · ".join(facts), ha="left", size=11, color=MUTED)
         for axis, name in zip((axes.xaxis, axes.yaxis), axis_names.labels, strict=True):
-            axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+            axis.set_major_locator(MaxNLocator(7, steps=[1, 2, 5, 10]))
             axis.set_label_text(name, family=axis_names.fonts)
         _draw_regions(axes, plane, region, classes)
         _draw_points(axes, plane, region)

@@ -9,7 +9,7 @@ import jinja2
 from svmbench.report.blocks import Page
 
 MARKDOWN_ROWS = 30  # Markdown can neither scroll nor sort, so long tables are cut
-UNCUT_TABLES = ("classes", "sweeps", "kernels")  # these are keys to the rest of the page
+UNCUT_TABLES = ("classes", "not-ok", "sweeps", "kernels")  # no row of these is less important
 
 # An underscore inside a word, as in f1_macro, has no meaning in Markdown.
 _MARKUP = re.compile(r"[\\`*\[\]<>|$&~#]|(?<![^\W_])_|_(?![^\W_])")

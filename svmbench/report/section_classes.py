@@ -75,11 +75,13 @@ def regions(sweep: SavedSweep) -> Section:
         f"a sample of {len(plane.points):,} of the {rows:,}" if len(plane.points) < rows else f"the {rows:,}"
     )
     across, up = plane.axis_names
-    caption = f"Each kernel's best run, with {points} training rows. Across: {across}. Up: {up}."
+    caption = f"The points are {points} training rows. Across: {across}. Up: {up}."
     if any(region.support for region in plane.regions):
         caption += " Support vectors are outlined in black."
     if any(region.decision for region in plane.regions):
         caption += " On the dashed margin lines, the decision function is ±1."
     image = decision_regions(plane, {record.run.index: record for record in sweep.records}, letters)
-    blocks.append(Figure("decision-regions", title, caption + _KEY * letters.numbered, image))
+    blocks.append(
+        Figure("decision-regions", "The best run of each kernel", caption + _KEY * letters.numbered, image)
+    )
     return Section(title, blocks)

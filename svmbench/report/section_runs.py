@@ -19,7 +19,7 @@ def solver_name(record: RunRecord) -> str:
 def _tiles(sweep: SavedSweep, winner: RunRecord) -> Tiles:
     manifest = sweep.manifest
     tiles = [
-        Tile("Winner", winner.run.setting or winner.run.solver, f"solver {solver_name(winner)}"),
+        Tile("Winner", grid.setting(winner), f"solver {solver_name(winner)}"),
         Tile(f"Cross-validated {manifest.scoring}", score(winner.cv_score), _spread(winner)),
     ]
     for estimate in verdict.estimates(sweep, winner)[:1]:
@@ -44,7 +44,7 @@ def answer(sweep: SavedSweep, warnings: Sequence[Text]) -> Section:
         rows = []
         for record, p in tied:
             behind = abs((ranking[0].cv_score or 0) - (record.cv_score or 0))
-            cells = [record.run.setting, solver_name(record), verdict.cv_summary(record), score(behind)]
+            cells = [grid.setting(record), solver_name(record), verdict.cv_summary(record), score(behind)]
             rows.append(Row([*cells, wording.p_value(p), count(record.n_support)]))
         caveat = (
             f"A tie is p ≥ {LEVEL}, two-sided, in a test that allows for the overlap of the training folds. "

@@ -29,7 +29,7 @@ def warnings(sweep: SavedSweep) -> list[Text]:
     return [Text(text, "flag") for text in found]
 
 
-def threads(records: Iterable[RunRecord]) -> str:
+def _threads(records: Iterable[RunRecord]) -> str:
     return ", ".join(map(str, sorted({record.threads for record in records if record.threads})))
 
 
@@ -58,14 +58,14 @@ def totals(shared: Sequence[Contest]) -> Table:
             count(len(records)),
             _total(r.fit_seconds for r in records),
             _total(r.fit_cpu_seconds for r in records),
-            threads(records),
+            _threads(records),
             _times(statistics.geometric_mean(factors) if factors else None),
             f"{_times(min(factors))} to {_times(max(factors))}" if ranged else "",
             residual(max(violations, default=None)),
         ]
         rows.append(Row(cells))
     titles = ["Settings", "Total fit time", "Total CPU time", "Threads", f"Speed-up over {REFERENCE}"]
-    titles += ["Range of speed-ups", "Worst KKT violation"]
+    titles += ["Its range", "Worst KKT violation"]
     columns = [Column("Solver", "name"), *map(Column, titles)]
     return table("solver-totals", "Over the shared settings; the speed-up is a geometric mean", columns, rows)
 
@@ -83,7 +83,7 @@ def _details(shown: Sequence[Contest], caption: str) -> Table:
     for contest in shown:
         for i, r in enumerate(contest.records):
             repeated = (r.fit_repeats or 0) > 1 and r.fit_seconds_min is not None
-            cells = [r.run.setting, r.run.solver, duration(r.fit_seconds)]
+            cells = [grid.setting(r), r.run.solver, duration(r.fit_seconds)]
             cells.append(
                 f"{duration(r.fit_seconds_min)} to {duration(r.fit_seconds_max)}" if repeated else ""
             )
@@ -118,12 +118,12 @@ def _agreement(shared: Sequence[Contest]) -> list[Text]:
         notes.append(f"The graded solvers agree in objective and accuracy on {share}.")
     if other_support := sum(bool(c.differences) for c in agreed):
         notes.append(
-            f"On {other_support:,} of those, their support-vector counts differ, as equally good solutions can."
+            f"On {other_support:,} of those their support-vector counts differ, as equal optima can."
         )
     if differing := sum(bool(c.differences) for c in graded if not is_convex(c.records[0].run)):
         notes.append(
-            f"They differ on {plural(differing, 'setting')} whose problem is not convex (sigmoid, or poly with "
-            "a negative coef0). There, solvers can stop at different local optima without fault."
+            f"They differ on {plural(differing, 'setting')} whose problem is not convex (sigmoid, or "
+            "poly with a negative coef0). There, solvers can stop at different local optima without fault."
         )
     if any(r.dual_objective is None for c in shared for r in c.records):
         notes.append("A solver without an objective is not graded, and may solve a different problem.")
@@ -134,7 +134,7 @@ def solvers(sweep: SavedSweep) -> Section:
     by_setting, shared = contests(sweep.records, sweep.manifest), shared_contests(sweep)
     if not shared:
         best = [
-            by_setting[s] for r in grid.family_winners(sweep.records) if (s := r.run.setting) in by_setting
+            by_setting[s] for r in grid.family_winners(sweep.records) if (s := grid.setting(r)) in by_setting
         ]
         if not best:
             return Section("Solvers", [])
@@ -152,7 +152,9 @@ def solvers(sweep: SavedSweep) -> Section:
         )
     if REFERENCE not in names:
         blocks.append(Text(f"There is no speed-up, because {REFERENCE} shares no timed setting.", "aside"))
-    if groups := {r.run.setting: by_setting[r.run.setting].records for r in grid.family_winners(compared)}:
+    if groups := {
+        grid.setting(r): by_setting[grid.setting(r)].records for r in grid.family_winners(compared)
+    }:
         caption = (
             "At each kernel's best shared setting: the median of the cold fits, and a line over their range."
         )

@@ -23,11 +23,12 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocato
 
 from svmbench.report.blocks import Image
 
-WIDTH = 1040
+WIDTH = 1132
 SHARPNESS = 1.5  # image pixels per CSS pixel
+LEGEND_LINE = 19  # the height of one row of a legend
 INK, MUTED, RULE, BLANK = "#1b2430", "#566170", "#dfe3e8", "#f1f3f5"
 
-# Okabe and Ito's colours. Seven colours and five shapes repeat only after 35 series.
+# Six of Okabe and Ito's colours and an olive. Seven colours and five shapes repeat only after 35 series.
 COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#999933")
 MARKERS = ("o", "s", "^", "D", "v")
 
@@ -72,10 +73,10 @@ def swatch(series: int) -> Line2D:
 
 def log_ticks(axis: Axis, low: float, high: float, unit: str = "") -> None:
     """A few plain labels on a log axis, whose default ones are many and need mathtext."""
-    if high / low < 4:
-        axis.set_major_locator(MaxNLocator(4))
+    if high / low < 5:
+        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     else:
-        axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high / low < 100 else (1,), numticks=8))
+        axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high / low < 400 else (1,), numticks=10))
     axis.set_minor_locator(NullLocator())
     axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,g}{unit}"))
 

@@ -65,7 +65,7 @@ def cv_summary(record: RunRecord) -> str:
 def simpler_settings(ranking: Sequence[RunRecord]) -> list[tuple[RunRecord, float | None]]:
     """The best run of each setting simpler than the winner's, simplest first, with its p-value."""
     winner = ranking[0]
-    best = [group[0] for group in grid.grouped(ranking, lambda r: r.run.setting).values()]
+    best = [group[0] for group in grid.grouped(ranking, grid.setting).values()]
     simpler = sorted((r for r in best[1:] if simplicity(r) < simplicity(winner)), key=simplicity)
     return [(record, corrected_t_test(winner.fold_scores, record.fold_scores)) for record in simpler]
 
@@ -102,7 +102,7 @@ def advice_verdict(sweep: SavedSweep) -> str:
     if (p := corrected_t_test(follower.fold_scores, rival.fold_scores)) is None:
         return f"{sentence}."
     strength = "a statistical tie" if p >= LEVEL else "a significant difference"
-    return f"{sentence} ({strength}, {'p < 0.001' if p < 0.001 else f'p = {wording.p_value(p)}'})."
+    return f"{sentence} ({strength}, {'p<0.001' if p < 0.001 else 'p=' + wording.p_value(p)})."
 
 
 def _completeness(sweep: SavedSweep) -> list[Text]:
@@ -141,7 +141,7 @@ def _generalisation(sweep: SavedSweep, winner: RunRecord) -> list[Text]:
 def _ties(ranking: Sequence[RunRecord]) -> list[Text]:
     method = f"by the {TEST_NAME} at the {LEVEL:.0%} level"
     if tied := simpler_ties(ranking):
-        simplest = f"{tied[0][0].run.setting or tied[0][0].run.name}, at {score(tied[0][0].cv_score)}"
+        simplest = f"{grid.setting(tied[0][0])}, at {score(tied[0][0].cv_score)}"
         verb, which = ("is", ":") if len(tied) == 1 else ("are", "; the simplest is")
         return [
             Text(f"{plural(len(tied), 'simpler setting')} {verb} tied with it {method}{which} {simplest}.")
@@ -168,11 +168,10 @@ def answer(sweep: SavedSweep) -> list[Text | Code]:
         no_winner = Text("No run ended ok, so there is no winner.", "flag")
         return [no_winner, *_completeness(sweep), Text(advice_verdict(sweep))]
     winner = ranking[0]
+    result = f"cross-validated {manifest.scoring} {cv_summary(winner)}"
     folds = f"mean ± standard deviation over {len(winner.fold_scores) or manifest.cv} folds"
     return [
-        Text(
-            f"Winner: {winner.run.name}, with cross-validated {manifest.scoring} {cv_summary(winner)} ({folds})."
-        ),
+        Text(f"Winner: {winner.run.name}, with {result} ({folds})."),
         *_generalisation(sweep, winner),
         *_ties(ranking),
         Text(advice_verdict(sweep)),
