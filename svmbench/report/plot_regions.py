@@ -26,12 +26,24 @@ def _tint(label: int) -> np.ndarray:
     return 0.82 + 0.18 * np.array(to_rgb(colour(label)))
 
 
-def _depth(inside: np.ndarray, decision: np.ndarray | None) -> np.ndarray:
-    """Positive at exactly the grid points inside a region; its size places the border between them."""
+def _depths(predicted: np.ndarray, decision: np.ndarray | None) -> dict[int, np.ndarray]:
+    """For each class, a field that is positive at exactly the grid points of its region.
+
+    Its size places the border between grid points. Without a decision function, the class's lead in
+    blurred votes straightens what would be a staircase.
+    """
+    labels = np.unique(predicted)
+    inside = predicted == labels[:, None, None]
     sign = np.where(inside, 1.0, -1.0)
-    # Votes alone would give a staircase. Blurring straightens it, and no grid point changes sides.
-    size = np.maximum(sign * gaussian_filter(sign, 1.2), 0.01) if decision is None else np.abs(decision)
-    return sign * size
+    if decision is not None:
+        size = np.abs(decision)
+    elif len(labels) == 1:
+        size = sign
+    else:
+        votes = gaussian_filter(inside.astype(float), (0, 1.2, 1.2))
+        second, first = np.sort(votes, axis=0)[-2:]
+        size = np.maximum(sign * (votes - np.where(votes == first, second, first)), 0.01)
+    return dict(zip(labels.tolist(), sign * size, strict=True))
 
 
 def _draw_regions(axes: Axes, plane: Plane, region: Region, classes: Lettering) -> None:
@@ -39,9 +51,8 @@ def _draw_regions(axes: Axes, plane: Plane, region: Region, classes: Lettering) 
     xs = np.linspace(plane.x_range[0], plane.x_range[1], predicted.shape[1])
     ys = np.linspace(plane.y_range[0], plane.y_range[1], predicted.shape[0])
     decision = None if region.decision is None else np.array(region.decision)
-    for label in np.unique(predicted):
+    for label, depth in _depths(predicted, decision).items():
         inside = predicted == label
-        depth = _depth(inside, decision)
         area = axes.contourf(
             xs, ys, depth, levels=[0, depth.max() + 1], colors=[_tint(label)], antialiased=True
         )

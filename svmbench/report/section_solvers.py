@@ -100,7 +100,7 @@ def _details(shown: Sequence[Contest], caption: str) -> Table:
     titles = ["Fit", "Range of repeats", "Speed-up", "Threads", "CPU time", "Dual objective", "Duality gap"]
     titles += ["KKT violation", "Support vectors"]
     columns = [
-        Column("Setting", "name"),
+        Column("Setting", "prose"),
         Column("Solver", "name"),
         *map(Column, titles),
         Column("Check", "prose"),

@@ -15,7 +15,7 @@ from sklearn.datasets import make_blobs
 from svmbench.records import Run, RunRecord
 from svmbench.report import lettering as lettering_module
 from svmbench.report.lettering import lettering
-from svmbench.report.plot_regions import _depth
+from svmbench.report.plot_regions import _depths
 from svmbench.report.write import write_comparison, write_report
 
 # Matplotlib warns of each glyph that it cannot draw.
@@ -173,5 +173,6 @@ def test_long_labels_are_cut_in_the_middle_unless_that_makes_them_equal():
 
 
 def test_smoothing_moves_no_grid_point_out_of_its_region():
-    inside = np.random.default_rng(0).random((30, 30)) < 0.1
-    assert np.array_equal(_depth(inside, None) > 0, inside)
+    predicted = np.random.default_rng(0).choice([0, 2, 5], (30, 30), p=[0.8, 0.1, 0.1])
+    depths = _depths(predicted, None)
+    assert [np.array_equal(depths[label] > 0, predicted == label) for label in (0, 2, 5)] == [True] * 3
