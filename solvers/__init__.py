@@ -1,0 +1,1 @@
+"""The mathematics: the dual problem, kernels, the solvers and the grader."""

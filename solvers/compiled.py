@@ -1,0 +1,72 @@
+"""How functions are compiled, and two scalar operations written so that loops over them vectorise.
+
+The operations are LLVM instructions rather than Numba functions because they keep the precision of
+their argument, where Numba would widen float32 at the first constant.
+"""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import njit, types
+from numba.extending import intrinsic
+
+INDEX_BITS = 12
+INDEX_MASK = (1 << INDEX_BITS) - 1
+
+
+def compiled(function: Callable[..., Any]) -> Any:
+    """Compile without the GIL, and keep the machine code on disk if any cache folder can be written."""
+    # No `fastmath` as a whole: it would assume away the infinities that report an overflow.
+    options = {"nogil": True, "error_model": "numpy", "fastmath": {"contract", "nsz"}}
+    try:
+        return njit(cache=True, **options)(function)
+    except RuntimeError:
+        return njit(**options)(function)
+
+
+@intrinsic
+def exp_of_negative(_: Any, x: Any) -> Any:
+    """exp(min(x, 0)) to about one unit in the last place. Numba's own exp is a scalar call."""
+    # The floor keeps later products clear of subnormal numbers, which are slow.
+    mantissa_bits, exponent_bias, degree, floor = (23, 127, 7, -60) if x.bitwidth == 32 else (52, 1023, 13, -300)
+    log2_high = 0.693359375  # so few bits that its multiples are exact
+    log2_low = -2.1219444005469058e-4
+
+    def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        (value,) = arguments
+        real, integer = value.type, ir.IntType(x.bitwidth)
+
+        def multiply_add(a: Any, b: Any, c: Any) -> Any:
+            return builder.fadd(builder.fmul(a, b, flags=["contract"]), c, flags=["contract"])
+
+        value = builder.select(builder.fcmp_ordered(">", value, real(floor)), value, real(floor))
+        value = builder.select(builder.fcmp_ordered("<", value, real(0)), value, real(0))
+        # Adding this rounds to a whole number, and leaves the biased exponent in the low bits.
+        rounder = real(1.5 * 2**mantissa_bits + exponent_bias)
+        shifted = multiply_add(value, real(1 / math.log(2)), rounder)
+        power = builder.fsub(shifted, rounder)
+        rest = multiply_add(power, real(-log2_low), multiply_add(power, real(-log2_high), value))
+        series = real(1 / math.factorial(degree))
+        for order in reversed(range(degree)):
+            series = multiply_add(series, rest, real(1 / math.factorial(order)))
+        two_to_power = builder.shl(builder.bitcast(shifted, integer), integer(mantissa_bits))
+        return builder.fmul(series, builder.bitcast(two_to_power, real))
+
+    return x(x), emit
+
+
+@intrinsic
+def rank_key(_: Any, value: Any, index: Any) -> Any:
+    """An integer that sorts as `value` does, with `index` in its low bits: its max is an argmax."""
+    width = value.bitwidth
+
+    def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        integer = ir.IntType(width)
+        bits = builder.bitcast(arguments[0], integer)
+        flip_negatives = builder.lshr(builder.ashr(bits, integer(width - 1)), integer(1))
+        ordered = builder.and_(builder.xor(bits, flip_negatives), integer(~INDEX_MASK))
+        return builder.or_(ordered, builder.trunc(arguments[1], integer))
+
+    return types.Integer.from_bitwidth(width)(value, types.int64), emit

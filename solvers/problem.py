@@ -1,0 +1,123 @@
+"""The binary soft-margin dual, and what a solver gives back.
+
+    maximise  Σα − ½ Σᵢⱼ αᵢαⱼyᵢyⱼK(xᵢ, xⱼ)    subject to  Σαy = 0  and  0 ≤ α ≤ C
+
+The solvers here work with the signed multipliers β = yα, in lower ≤ β ≤ upper with Σβ = 0, and with
+the gradient g = y − Kβ. Then no loop depends on the label, and f(x) = Σβᵢ K(xᵢ, x) + bias.
+"""
+
+import threading
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from typing import Any, Protocol, TypeVar, runtime_checkable
+
+import numpy as np
+import psutil
+
+from svmbench.solvers.expansion import Basis, expand
+from svmbench.solvers.kernels import Array, Kernel, Matrix
+
+Derived = TypeVar("Derived")
+
+OVERFLOW = "The kernel's values overflow. Scale the features, or lower gamma or degree."
+ILL_CONDITIONED = "The likely cause is unscaled features or a very large C. Try scaling the features."
+
+
+class Unsupported(ValueError):
+    """The solver cannot take this problem. The message says why."""
+
+
+def require_memory(solver: str, order: int, matrices: int) -> None:
+    """Refuse at once if that many dense float64 matrices of this order would not fit."""
+    needed = 8 * matrices * order**2
+    if needed > 2**28 and needed > (available := psutil.virtual_memory().available):
+        raise Unsupported(
+            f"{solver} needs {needed / 2**30:,.0f} GB for dense {order:,} × {order:,} matrices, and "
+            f"{available / 2**30:,.0f} GB are free. Use solver=smo, which does not store the kernel matrix."
+        )
+
+
+class Samples:
+    """The training rows that many binary problems draw on, and what solvers derive from them once."""
+
+    def __init__(self, X: Matrix, spare_bytes: float = 0) -> None:
+        self.X = X
+        self.spare_bytes = spare_bytes  # for work that pays only when several kernels follow
+        self._derived: dict[Hashable, Any] = {}
+        self._lock = threading.RLock()
+
+    def derived(self, key: Hashable, build: Callable[[], Derived]) -> Derived:
+        with self._lock:
+            if key not in self._derived:
+                self._derived[key] = build()
+            return self._derived[key]
+
+
+@dataclass(frozen=True, eq=False)
+class DualProblem:
+    """Two classes of `samples`. A simple solver needs only `y`, `C`, `tol` and `kernel_matrix()`."""
+
+    samples: Samples
+    rows: Array  # increasing
+    y: Array  # +1.0 or −1.0
+    C: Array  # each row's upper bound on α
+    kernel: Kernel
+    tol: float = 1e-3
+    max_iter: int = -1  # −1: the solver's own budget
+    cache_size: float = 200.0  # MB
+    threads: int = 1
+
+    @property
+    def X(self) -> Matrix:
+        return self.samples.X[self.rows]
+
+    def kernel_matrix(self) -> Array:
+        """All of K, in float64."""
+        X = self.X
+        basis = Basis(self.kernel, self.rows if self.kernel.name == "precomputed" else X)
+        matrix = basis.values(X, self.threads)
+        if not np.isfinite(matrix.diagonal()).all():
+            raise ValueError(OVERFLOW)
+        return matrix
+
+    def kernel_times(self, beta: Array, at: Array | None = None) -> Array:
+        """Kβ in float64, or its entries `at`, without storing K."""
+        used = np.flatnonzero(beta)
+        rows = self.rows if at is None else self.rows[at]
+        return expand(self.kernel, self.samples.X, rows, self.rows[used], beta[used], self.threads)
+
+    def bounds(self) -> tuple[Array, Array]:
+        """The box of the signed multipliers."""
+        signed = self.y * self.C
+        return np.minimum(signed, 0), np.maximum(signed, 0)
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    alpha: Array  # exactly 0 for a row that is no support vector, and exactly C for a bounded one
+    bias: float
+    iterations: int = 0
+    converged: bool = True
+    message: str = ""  # why not
+    squared_weight_norm: float | None = None  # ‖w‖², if the solver has it at hand
+    chosen: str | None = None  # the name of the solver that did the work
+
+
+@runtime_checkable
+class DualSolver(Protocol):
+    """A solver may also have `solve_path(problems)`, for problems that differ only in an increasing C."""
+
+    def solve(self, problem: DualProblem) -> Solution: ...
+
+
+def bias_interval(beta: Array, gradient: Array, lower: Array, upper: Array) -> tuple[float, float]:
+    """The KKT conditions ask for a bias between these two. The first less the second is the violation."""
+    least = np.where(beta < upper, gradient, -np.inf).max()
+    most = np.where(beta > lower, gradient, np.inf).min()
+    return float(least), float(most)
+
+
+def optimal_bias(beta: Array, gradient: Array, lower: Array, upper: Array) -> float:
+    """The mean over the free support vectors or, with none, the middle of the feasible interval."""
+    free = gradient[(beta > lower) & (beta < upper)]
+    return float(free.sum()) / len(free) if len(free) else sum(bias_interval(beta, gradient, lower, upper)) / 2

@@ -1,0 +1,5 @@
+"""A primal-dual interior-point solver in the manner of cvxopt. docs/method.md derives it."""
+
+from svmbench.solvers.qp.solver import QP
+
+__all__ = ["QP"]

@@ -1,0 +1,96 @@
+"""The kernel matrix as the interior-point method needs it: products, and solves with K + diagonal."""
+
+from collections.abc import Callable
+from typing import Protocol
+
+import numpy as np
+from scipy import sparse
+from scipy.linalg import blas, lapack
+
+from svmbench.solvers.kernels import Array, Matrix, squared_norms
+from svmbench.solvers.threads import spans, thread_map
+
+Solve = Callable[[Array], Array]
+
+
+class Curvature(Protocol):
+    scale: float  # the size of K's diagonal
+
+    def times(self, vector: Array) -> Array: ...
+
+    def factor(self, diagonal: Array) -> Solve | None:
+        """A solver for (K + diag(diagonal))·x = b, or None if that is not positive definite."""
+
+    def restricted(self, rows: Array) -> "Curvature": ...
+
+
+def _cholesky(symmetric: Array) -> Solve | None:
+    factor, failed = lapack.dpotrf(symmetric.T, lower=True, overwrite_a=True, clean=False)
+    if failed:
+        return None
+    # Two triangular solves: for one right-hand side, dpotrs would repack the whole factor.
+    return lambda b: lapack.dtrtrs(factor, lapack.dtrtrs(factor, b, lower=True)[0], lower=True, trans=1)[0]
+
+
+class Dense:
+    """One n × n Cholesky factorisation for each step."""
+
+    def __init__(self, K: Array) -> None:
+        self._K, self._work = K, np.empty_like(K)
+        self.scale = float(np.abs(K.diagonal()).mean()) or 1.0
+
+    def times(self, vector: Array) -> Array:
+        return blas.dsymv(1.0, self._K.T, vector)
+
+    def factor(self, diagonal: Array) -> Solve | None:
+        np.copyto(self._work, self._K)
+        self._work.flat[:: len(diagonal) + 1] += diagonal
+        return _cholesky(self._work)
+
+    def restricted(self, rows: Array) -> Curvature:
+        return Dense(self._K[np.ix_(rows, rows)])
+
+
+class LowRank:
+    """K = FFᵀ with few columns. Woodbury's identity makes a step linear in the rows."""
+
+    def __init__(self, F: Matrix, threads: int) -> None:
+        self._F, self._threads = F, threads
+        self.scale = float(squared_norms(F).mean()) or 1.0
+
+    def times(self, vector: Array) -> Array:
+        return self._F @ (self._F.T @ vector)
+
+    def factor(self, diagonal: Array) -> Solve | None:
+        F, inverse = self._F, 1 / diagonal
+        n, rank = F.shape
+
+        def gram(part: slice) -> Array:
+            total = np.zeros((rank, rank))
+            for start in range(part.start, part.stop, 1024):
+                rows = slice(start, min(start + 1024, part.stop))
+                scaled = (F[rows].toarray() if sparse.issparse(F) else F[rows]) * np.sqrt(inverse[rows, None])
+                total += scaled.T @ scaled
+            return total
+
+        # The parts do not depend on the threads, so neither does the rounding.
+        parts = spans(n, max(n // 8 + 1, 10_000_000 // rank**2, 1024))
+        solve_small = _cholesky(sum(thread_map(gram, parts, self._threads), np.eye(rank)))
+        if solve_small is None:
+            return None
+        return lambda b: inverse * (b - F @ solve_small(F.T @ (inverse * b)))
+
+    def restricted(self, rows: Array) -> Curvature:
+        return of_features(self._F[rows], self._threads)
+
+
+def is_tall(n_rows: int, n_features: int) -> bool:
+    return n_rows >= 2 * n_features
+
+
+def of_features(F: Matrix, threads: int) -> Curvature:
+    """FFᵀ, in the cheaper form."""
+    if is_tall(*F.shape):
+        return LowRank(F, threads)
+    K = F @ F.T
+    return Dense(K.toarray(order="C") if sparse.issparse(K) else K)

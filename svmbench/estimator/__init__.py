@@ -1,0 +1,1 @@
+"""`SVC`: multiclass training and prediction over any binary dual solver."""
