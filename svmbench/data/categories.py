@@ -26,12 +26,12 @@ def spelling(text: str) -> str:
     text = tidy(unicodedata.normalize("NFKC", text))
     number = as_number(text)
     if number is None:
-        return text
+        return text if text.casefold() in MISSING else text.removesuffix(".")
     return format(number.to_integral() + 0, "f") if number == number.to_integral() else text.replace(",", ".")
 
 
 def ignores_case(spellings: Iterable[str]) -> bool:
-    """Yes and yes are one answer, but among codes of a letter or two, such as Aa and aa, case is the meaning."""
+    """Yes and yes are one answer, but in codes of a letter or two, such as Aa and aa, case has meaning."""
     return any(
         len(text) > 2 and text.casefold() not in MISSING and as_number(text) is None for text in spellings
     )

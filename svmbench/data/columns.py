@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +11,7 @@ import pyarrow.compute as pc
 
 from svmbench.data.categories import categorical_column, category_codes
 from svmbench.data.dataset import Column
-from svmbench.data.limits import check_memory
+from svmbench.data.limits import BLOCK_ROWS, check_memory
 from svmbench.data.numerals import MISSING_CELLS, Numbers, checked_values, parse_numbers
 from svmbench.data.table import UNNAMED, Table
 from svmbench.data.wording import list_option, listing
@@ -20,15 +21,17 @@ FEW = 10  # this many different values can always be categories
 EMPTY, NESTED = UNUSABLE = ("empty", "lists or binary data")
 ID_NAME = re.compile(
     r"(^| )(id|uuid|guid|zip|zip ?code|post ?code|phone)$|^id |(編號|编号|序號|序号|學號|学号)$"
-    r"|^(#|no|nr|idx|index|row|row ?(names?|no|num|number|id)|index level \d+|(user|customer|patient)id)$"
+    r"|^(#|s ?no|sl no|nr)$"
+    r"|^(idx|index|row|row ?(names?|no|num|number|id)|index level \d+|(user|customer|patient)id)$"
 )
 DATE_NAME = re.compile(r"(^| )(date|datetime|timestamp)( |$)|ed (at|on)$|日期")
 MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 DATE = (
     r"^(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d|\d{4}))([ t,].*)?$|^(19|20)\d\d[-/]\d\d$"
-    rf"|^\d{{2,4}}年\d\d?月|^\d\d?:\d\d(:[\d.]+)?( ?[ap]m)?$|^\d\d?[-. ]+{MONTH}[-,. ]+\d\d|^{MONTH}[-. ]+\d+,? \d{{4}}"
+    rf"|^\d{{2,4}}年\d\d?月|^\d\d?:\d\d(:[\d.]+)?( ?[ap]m)?$"
+    rf"|^\d\d?[-. ]+{MONTH}[-,. ]+\d\d|^{MONTH}[-. ]+\d+,? \d{{4}}"
 )
-QUANTITY = r"^([^\pL\d]{1,2}|[a-z]{1,2}\$)? ?[+-]?\d[\d.,]* ?[^\d]{0,6}$"
+QUANTITY = r"^([$€£¥<>~]|[a-z]{1,2}\$)? ?[+-]?\d[\d.,]* ?[^\d]{0,6}$"
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,21 +45,26 @@ def read_features(
     table: Table, names: Sequence[str], categorical: Collection[str], decimal: str | None
 ) -> Features:
     check_memory(table.source, 16 * len(table) * len(names))
-    by_column = np.empty((len(names), len(table)))
-    columns: list[Column] = []
-    left_out: dict[str, list[str]] = {}
-    for name in names:
+
+    def read(name: str) -> tuple[Column, np.ndarray] | str:
         found = None if name in categorical else _examine(table, name, decimal)
-        if isinstance(found, str):
-            left_out.setdefault(found, []).append(name)
-            continue
         if found is None:
             column = categorical_column(table, name)
-            found = category_codes(table, name, column)
-        else:
-            column = Column(name, has_missing=bool(np.isnan(found).any()))
-        by_column[len(columns)] = found
-        columns.append(column)
+            return column, category_codes(table, name, column)
+        return (
+            found
+            if isinstance(found, str)
+            else (Column(name, has_missing=bool(np.isnan(found).any())), found)
+        )
+
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:  # Arrow parses without the interpreter's lock
+        outcomes = list((pool.map if len(table) > BLOCK_ROWS else map)(read, names))
+    columns = [outcome[0] for outcome in outcomes if not isinstance(outcome, str)]
+    values = [outcome[1] for outcome in outcomes if not isinstance(outcome, str)]
+    left_out: dict[str, list[str]] = {}
+    for name, outcome in zip(names, outcomes, strict=True):
+        if isinstance(outcome, str):
+            left_out.setdefault(outcome, []).append(name)
     lines = [f"Left out as {reason}: {listing(unused)}" for reason, unused in left_out.items()]
     if not columns:
         raise UserError(
@@ -65,7 +73,15 @@ def read_features(
         )
     if reusable := [n for reason, unused in left_out.items() if reason not in UNUSABLE for n in unused]:
         lines.append(f"To use such a column as categories: {list_option('categorical', reusable[0])}")
-    return Features(np.ascontiguousarray(by_column[: len(columns)].T), tuple(columns), lines)
+    return Features(side_by_side(values), tuple(columns), lines)
+
+
+def side_by_side(columns: Sequence[np.ndarray]) -> np.ndarray:
+    """np.column_stack, in blocks of rows that stay in the processor's cache."""
+    X = np.empty((len(columns[0]), len(columns)))
+    for start in range(0, len(X), BLOCK_ROWS):
+        X[start : start + BLOCK_ROWS] = np.array([column[start : start + BLOCK_ROWS] for column in columns]).T
+    return X
 
 
 def _examine(table: Table, name: str, decimal: str | None) -> np.ndarray | str | None:
@@ -79,34 +95,32 @@ def _examine(table: Table, name: str, decimal: str | None) -> np.ndarray | str |
         return "dates or times"
     words = " ".join(re.findall(r"[^\W_]+|#", re.sub("(?<=[a-z])(?=[A-Z])", " ", name))).casefold()
     numbers = parse_numbers(table, name, decimal)
-    present = numbers.values[~np.isnan(numbers.values)]
+    gaps = np.isnan(numbers.values)
+    present = numbers.values[~gaps] if gaps.any() else numbers.values
     if not len(present) and not numbers.stray.any():
         return EMPTY
-    whole = bool((present == np.rint(present)).all())
-    if whole and ID_NAME.search(words) and (words != "no" or _all_differ(present)):
+    whole = all((part == np.rint(part)).all() for part in (present[:FEW], present))
+    if whole and name == f"{UNNAMED}0" and not numbers.stray.any():
+        return "row numbers or identifiers"
+    if whole and ID_NAME.search(words) and len(table.distinct(name)[0]) > 2:  # has_phone is no identifier
         return "identifiers"
     if numbers.stray.any() or name in table.nominal:
         return _examine_text(table, name, numbers, len(present))
     if DATE_NAME.search(words) and present.min() > 20_000:  # days or seconds since an epoch, or 20240131
         return "dates or times"
-    if whole and _counts_rows(present, name.startswith(UNNAMED), len(table)):
+    if whole and _counts_rows(present, len(table)):
         return "row numbers or identifiers"
     return checked_values(table, name, numbers, in_training=True)
 
 
-def _all_differ(values: np.ndarray) -> bool:
-    return len(values) > 0 and all(len(np.unique(part)) == len(part) for part in (values[:1000], values))
-
-
-def _counts_rows(values: np.ndarray, unnamed: bool, n_rows: int) -> bool:
-    """Whether whole numbers that never repeat are (nearly) consecutive, or as long as account numbers."""
-    if len(values) < n_rows or not np.isfinite(values).all() or not _all_differ(values):
+def _counts_rows(values: np.ndarray, n_rows: int) -> bool:
+    """Whether whole numbers never repeat, and are (nearly) consecutive or as long as account numbers."""
+    if not FEW <= len(values) == n_rows or not np.isfinite(values).all():
         return False
     low, high = values.min(), values.max()
-    consecutive = high - low + 1 <= 1.25 * n_rows
-    return unnamed or (
-        n_rows >= FEW and (consecutive or (low >= 1e8 and len(f"{low:.0f}") == len(f"{high:.0f}")))
-    )
+    consecutive = n_rows <= high - low + 1 <= 1.25 * n_rows
+    account_like = low >= 1e8 and len(f"{low:.0f}") == len(f"{high:.0f}")
+    return (consecutive or account_like) and len(np.unique(values)) == n_rows
 
 
 def _examine_text(table: Table, name: str, numbers: Numbers, n_numbers: int) -> np.ndarray | str | None:

@@ -40,7 +40,7 @@ def read_delimited(source: str, data: bytes, encoding: str, expected: Sequence[s
 
 def _rows(data: bytes, delimiter: str, strict: bool = False) -> Iterator[list[str]]:
     lines: Iterable[str] = map(bytes.decode, io.BytesIO(data))
-    lines = (line.rstrip(" \n") + "\n" if line.rstrip(" \n").endswith('"') else line for line in lines)
+    lines = (line.rstrip(" \n") + "\n" for line in lines)
     if delimiter == " ":
         lines = map(str.strip, lines)
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
@@ -74,7 +74,7 @@ def _read_regular(
     data: bytes, delimiter: str, n_top: int, width: int
 ) -> tuple[list[pa.ChunkedArray], np.ndarray] | None:
     """Arrow's quick reading of a file with one full row per line, or None for any other file."""
-    if delimiter == " " or (b'"' in data and re.search(re.escape(delimiter.encode()) + b' +"', data)):
+    if delimiter == " " or _has_space_before_quote(data, delimiter):
         return None
     names = [str(position) for position in range(width)]
     try:
@@ -90,6 +90,12 @@ def _read_regular(
     if n_top + len(table) != data.count(b"\n") + (not data.endswith(b"\n")):
         return None
     return table.columns, np.arange(len(table)) + n_top + 1
+
+
+def _has_space_before_quote(data: bytes, delimiter: str) -> bool:
+    """Arrow would keep such quotes as part of the cell."""
+    end = data.rfind(b'"') + 1  # often in the header, which saves the search
+    return bool(re.compile(re.escape(delimiter.encode()) + b' +"').search(data, 0, end))
 
 
 def _checked(source: str, rows: Iterator[list[str]], n_top: int, width: int) -> Iterator[NumberedRow]:

@@ -13,10 +13,11 @@ from svmbench.errors import UserError
 
 def read_excel(source: str, data: bytes, expected: Sequence[str]) -> Table:
     """The visible sheet whose header has most of the expected names; among equals, the one with most rows."""
+    is_open_document = b"opendocument" in data[:100]  # the library refuses to look for their merged cells
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         sheets = [
-            book.get_sheet_by_name(about.name)
+            book.get_sheet_by_name(about.name, load_merged_cells=not is_open_document)
             for about in book.sheets_metadata
             if about.typ == SheetTypeEnum.WorkSheet and about.visible == SheetVisibleEnum.Visible
         ]
@@ -35,7 +36,12 @@ def read_excel(source: str, data: bytes, expected: Sequence[str]) -> Table:
     if not candidates:
         raise UserError(f"{source} is empty. It needs a row of column names and rows of data.")
     _, sheet, top = max(candidates, key=lambda candidate: (candidate[0], candidate[1].height))
-    body = (list(map(_text, row)) for row in sheet.to_python(skip_empty_area=False)[len(top) :])
+    cells = sheet.to_python(skip_empty_area=False)
+    for (first, column), (last, _) in sheet.merged_cell_ranges or ():
+        if first >= len(top) and column < len(top[-1]):  # a cell merged downwards holds for each of its rows
+            for row in cells[first + 1 : last + 1]:
+                row[column] = cells[first][column]
+    body = (list(map(_text, row)) for row in cells[len(top) :])
     columns, row_numbers = text_columns(enumerate(body, len(top) + 1), len(top[-1]))
     table = table_below_header(source, f"a workbook's sheet '{sheet.name}'", top, columns, row_numbers)
     if others := [other.name for _, other, _ in candidates if other is not sheet]:

@@ -4,6 +4,7 @@ import bz2
 import gzip
 import io
 import lzma
+import math
 import re
 import zlib
 from collections.abc import Callable, Sequence
@@ -42,6 +43,8 @@ def read_file(path: str, encoding: str | None, expected: Sequence[str]) -> Table
         table = read_excel(file.name, data, expected)
     else:
         data, encoding = _as_utf8(file.name, data, encoding)
+        if b"\r" in data:
+            data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
         if is_libsvm(data):
             return read_libsvm(file.name, data, encoding)
         if ARFF_START.match(data):
@@ -80,17 +83,18 @@ def _unpacked(source: str, stream: io.BufferedIOBase) -> bytes:
 
 
 def _as_utf8(source: str, data: bytes, encoding: str | None) -> tuple[bytes, str]:
-    """The text in UTF-8 with line feeds, and the name of the encoding that it was in."""
+    """The text in UTF-8, and the name of the encoding that it was in."""
+    if encoding is None and data.isascii():
+        return data, "UTF-8"
     cure = "Save it as UTF-8 CSV, or name its encoding, such as dataset.encoding=cp1250."
     if encoding is None:
-        best = from_bytes(data, cp_isolation=ENCODINGS, preemptive_behaviour=False).best()
-        if best is None:
+        # A table of figures looks like noise to the library: it may rank the encodings, but not reject one,
+        # and bytes that are valid UTF-8 are UTF-8 whatever their rank.
+        ranked = from_bytes(data, cp_isolation=ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
+        if not ranked:
             raise UserError(f"{source} is not text in a usual encoding, a workbook or Parquet. {cure}")
-        encoding = best.encoding
+        encoding = min(ranked, key=lambda match: match.encoding != "utf_8").encoding
     try:
-        data = data.decode(encoding).removeprefix("\ufeff").encode()
+        return data.decode(encoding).removeprefix("\ufeff").encode(), ENCODING_NAMES.get(encoding, encoding)
     except (UnicodeError, LookupError) as error:
         raise UserError(f"{source} cannot be read as {encoding}: {error}. {cure}") from error
-    if b"\r" in data:
-        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    return data, ENCODING_NAMES.get(encoding, encoding)

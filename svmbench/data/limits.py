@@ -9,13 +9,14 @@ MAX_ENCODED_COLUMNS = 20_000_000
 MAX_MAGNITUDE = 1e150  # its square, which a variance needs, is still a float64
 ALWAYS_DENSE_CELLS = 10_000_000
 DENSE_SHARE = 0.25
+BLOCK_ROWS = 2048  # worked on at a time, where all rows at once would need a second copy
 MEMORY_PER_FILE_BYTE = 4  # the bytes, their text, the cells and the numbers
 
 
 def stays_sparse(n_rows: int, n_columns: int, n_stored: int) -> bool:
     """Whether a matrix is both large and mostly zeros."""
     cells = n_rows * n_columns
-    return cells > ALWAYS_DENSE_CELLS and n_stored < DENSE_SHARE * cells
+    return bool(cells > ALWAYS_DENSE_CELLS and n_stored < DENSE_SHARE * cells)
 
 
 def check_memory(source: str, n_bytes: int) -> None:

@@ -109,13 +109,8 @@ def _from_tables(tables: list[Table], target: str | None, spec: DatasetSpec) -> 
 
 def _from_indexed(parts: list[IndexedRows], spec: DatasetSpec) -> _Content:
     source = parts[0].labels.source
-    _refuse(
-        spec, ("groups", "drop"), f"needs named columns, and {source} has none. Remove it, or give a table"
-    )
-    if set(spec.categorical) - {LABEL}:
-        _refuse(
-            spec, ("categorical",), f"needs named columns, and {source} has none. Remove it, or give a table"
-        )
+    unnamed = ["groups", "drop"] + ["categorical"] * bool(set(spec.categorical) - {LABEL})
+    _refuse(spec, unnamed, f"needs named columns, and {source} has none. Remove it, or give a table")
     tables = [part.labels for part in parts]
     labels = read_labels(tables, LABEL, as_written=bool(spec.categorical))
     base = 0 if any((part.X.indices == 0).any() for part in parts) else 1

@@ -8,6 +8,7 @@ import pandas as pd
 from scipy.sparse import csr_matrix, issparse
 
 from svmbench.data.categories import category_codes
+from svmbench.data.columns import side_by_side
 from svmbench.data.dataset import Matrix, Schema
 from svmbench.data.files import read_file
 from svmbench.data.libsvm import IndexedRows, align
@@ -33,7 +34,7 @@ def read_new_rows(
 
 def rows_from_frame(frame: pd.DataFrame | np.ndarray | csr_matrix, schema: Schema) -> Matrix:
     """Columns are matched by name, or by position if they have no names."""
-    if isinstance(frame, pd.DataFrame) and not isinstance(frame.columns, pd.RangeIndex):
+    if isinstance(frame, pd.DataFrame) and not frame.columns.equals(pd.RangeIndex(frame.shape[1])):
         return in_schema(table_from_frame(INPUT, "a data frame", frame), schema)
     if np.ndim(frame) != 2 or frame.shape[1] != schema.width:
         raise UserError(
@@ -56,12 +57,14 @@ def in_schema(rows: Table | IndexedRows, schema: Schema) -> Matrix:
     names = _matched_names(rows, schema)
     decimal = decimal_mark(rows, schema.decimal)
     categorical = set(schema.categorical)
-    X = np.empty((len(rows), len(names)))
-    for position, name in enumerate(names):
-        if position in categorical:
-            X[:, position] = category_codes(rows, name, schema.columns[position])
-        else:
-            X[:, position] = checked_values(rows, name, parse_numbers(rows, name, decimal), in_training=False)
+    X = side_by_side(
+        [
+            category_codes(rows, name, schema.columns[position])
+            if position in categorical
+            else checked_values(rows, name, parse_numbers(rows, name, decimal), in_training=False)
+            for position, name in enumerate(names)
+        ]
+    )
     return _finite(csr_matrix(X)) if schema.sparse else X
 
 

@@ -29,7 +29,9 @@ def read_openml(spec: DatasetSpec) -> tuple[str, Table | IndexedRows, str | None
             # The client warns before each retry. Raised, the warning ends the wait at the first failure.
             warnings.filterwarnings("error", "A network error occurred")
             warnings.filterwarnings("ignore", "Multiple active versions")  # the summary gives the version
-            bunch = fetch_openml(spec.name, data_id=spec.id, parser="auto")
+            warnings.filterwarnings("ignore", "Invalid cache")  # its account of any failure
+            # With pandas 3.1, the quicker parser fails on categories that are numbers.
+            bunch = fetch_openml(spec.name, data_id=spec.id, parser="liac-arff")
     except (UserWarning, OSError, HTTPException) as error:
         raise UserError(
             f"OpenML cannot be reached, and data set {wanted} is not in the cache. Connect and try again, or "

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.sparse import csr_matrix, hstack
 
 from svmbench.data.dataset import Dataset, Matrix, Schema
-from svmbench.data.limits import stays_sparse
+from svmbench.data.limits import BLOCK_ROWS, stays_sparse
 
 EPSILON = np.finfo(np.float64).eps
 
@@ -97,9 +97,11 @@ def _category_keys(schema: Schema, X: np.ndarray) -> np.ndarray:
 
 def _dense_scaling(numbers: np.ndarray, mean: np.ndarray, scale: str) -> tuple[np.ndarray, np.ndarray]:
     if scale == "standard":
-        centred = numbers - mean
-        variance = np.einsum("ij,ij->j", centred, centred) / len(numbers)
-        return mean, _deviation(variance, mean, len(numbers))
+        squares = np.zeros(len(mean))
+        for start in range(0, len(numbers), BLOCK_ROWS):
+            centred = numbers[start : start + BLOCK_ROWS] - mean
+            squares += np.einsum("ij,ij->j", centred, centred)
+        return mean, _deviation(squares / len(numbers), mean, len(numbers))
     if scale == "minmax":
         low = numbers.min(axis=0)
         half_range = _one_if_zero(numbers.max(axis=0) - low) / 2

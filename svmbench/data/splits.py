@@ -37,7 +37,7 @@ def make_splits(dataset: Dataset, cv: int, test_size: float, seed: int) -> Split
     folds = _folds(dataset, train, cv, seed)
     digest = hashlib.sha256()
     for rows in (train, test, *(held_out for _, held_out in folds)):
-        digest.update(np.append(rows, -1).astype("<i8"))
+        digest.update(np.append(rows, -1).astype("<i8").data)
     return Splits(train, test, folds, digest.hexdigest(), _notes(dataset, train, test, folds))
 
 

@@ -46,9 +46,9 @@ def fingerprint(
     if not isinstance(X, np.ndarray):
         X, integers = X.data, [*integers, X.indptr, X.indices]
     for array in integers:
-        digest.update(array.astype("<i8"))
+        digest.update(array.astype("<i8").data)
     values = X.reshape(-1)
     for start in range(0, len(values), 2**16):
         block = values[start : start + 2**16]
-        digest.update(np.where(np.isnan(block), np.nan, block + 0.0).astype("<f8"))  # one NaN, and no -0
+        digest.update(np.where(np.isnan(block), np.nan, block + 0.0).astype("<f8").data)  # one NaN, and no -0
     return digest.hexdigest()

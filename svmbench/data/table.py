@@ -114,10 +114,10 @@ def find_header(source: str, head: Sequence[list[str]], expected: Sequence[str])
     wanted = set(map(folded, expected))
     # A data row may hold a column's name by chance, so look no further than just below the first full row.
     nearby = [i for i in wide if i <= filled.index(max(filled)) + 1]
-    naming = [i for i in nearby if not wanted.isdisjoint(map(folded, head[i]))]
-    if naming:
-        return max(naming, key=lambda i: filled[i])
-    return next(i for i in wide if filled[i] >= max(filled) - (not head[i][0].strip()))
+    n_named = {i: len(wanted.intersection(map(folded, head[i]))) for i in nearby}
+    best = [i for i in nearby if n_named[i] == max(n_named.values())]
+    # A column of row names may have no heading.
+    return next(i for i in best if filled[i] >= max(filled[j] for j in best) - 1)
 
 
 def text_columns(rows: Iterable[NumberedRow], width: int) -> tuple[list[pa.ChunkedArray], np.ndarray]:

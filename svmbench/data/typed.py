@@ -9,11 +9,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet
 
-# scikit-learn's upkept copy of liac-arff. SciPy's reader has no strings, sparse rows or non-ASCII values.
+# scikit-learn's maintained copy of liac-arff. SciPy's reader has no strings, sparse rows or non-ASCII values.
 from sklearn.externals import _arff
 
 from svmbench.data.limits import check_memory
-from svmbench.data.table import Table, named_columns, tidy
+from svmbench.data.table import Table, named_columns
 from svmbench.errors import UserError
 
 ATTRIBUTE = r"""(?im)^([ \t]*@attribute\s+(?:'[^']*'|"[^"]*"|\S+)\s+)"""
@@ -56,7 +56,7 @@ def table_from_frame(source: str, form: str, frame: pd.DataFrame) -> Table:
 
 def _table(source: str, form: str, names: Iterable[Any], columns: Iterable[Any], n_rows: int) -> Table:
     named = named_columns(source, names, columns)
-    nominal = frozenset(tidy(name) for name, column in named.items() if pa.types.is_dictionary(column.type))
+    nominal = frozenset(name for name, column in named.items() if pa.types.is_dictionary(column.type))
     for name, column in named.items():
         if name in nominal:
             column = column.cast(column.type.value_type)
