@@ -11,7 +11,9 @@ from svmbench.data.dataset import UNSEEN, Column
 from svmbench.data.numerals import MISSING
 from svmbench.data.table import Table, tidy
 
-PLAIN_NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+|[0-9]\.[0-9]+[eE][+-]?[0-9]{1,2}|1e\+[0-9]{2})")
+PLAIN_NUMBER = re.compile(
+    r"[+-]?([0-9]{1,100}(\.[0-9]*)?|\.[0-9]+|[0-9]\.[0-9]+[eE][+-]?[0-9]{1,2}|1e\+[0-9]{2})"
+)
 DECIMAL_COMMA = re.compile(r"[+-]?[0-9]+,([0-9]{1,2}|[0-9]{4,})")
 
 
@@ -27,7 +29,7 @@ def spelling(text: str) -> str:
     number = as_number(text)
     if number is None:
         return text if text.casefold() in MISSING else text.removesuffix(".")
-    return format(number.to_integral() + 0, "f") if number == number.to_integral() else text.replace(",", ".")
+    return str(int(number)) if number == number.to_integral() else text.replace(",", ".")
 
 
 def ignores_case(spellings: Iterable[str]) -> bool:

@@ -22,7 +22,7 @@ EMPTY, NESTED = UNUSABLE = ("empty", "lists or binary data")
 ID_NAME = re.compile(
     r"(^| )(id|uuid|guid|zip|zip ?code|post ?code|phone)$|^id |(編號|编号|序號|序号|學號|学号)$"
     r"|^(#|s ?no|sl no|nr)$"
-    r"|^(idx|index|row|row ?(names?|no|num|number|id)|index level \d+|(user|customer|patient)id)$"
+    r"|^(idx|index|row|row ?(names?|no|num|number|id)|(user|customer|patient)id)$"
 )
 DATE_NAME = re.compile(r"(^| )(date|datetime|timestamp)( |$)|ed (at|on)$|日期")
 MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
@@ -100,7 +100,7 @@ def _examine(table: Table, name: str, decimal: str | None) -> np.ndarray | str |
     if not len(present) and not numbers.stray.any():
         return EMPTY
     whole = all((part == np.rint(part)).all() for part in (present[:FEW], present))
-    if whole and name == f"{UNNAMED}0" and not numbers.stray.any():
+    if whole and name in (f"{UNNAMED}0", "__index_level_0__") and not numbers.stray.any():
         return "row numbers or identifiers"
     if whole and ID_NAME.search(words) and len(table.distinct(name)[0]) > 2:  # has_phone is no identifier
         return "identifiers"

@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from svmbench.data.table import HEAD_ROWS, NumberedRow, Table, find_header, table_below_header, text_columns
+from svmbench.data.wording import count
 from svmbench.errors import UserError
 
 # Where two fit equally well, the earlier one is less likely to be part of a cell.
@@ -30,7 +31,7 @@ def read_delimited(source: str, data: bytes, encoding: str, expected: Sequence[s
         header = ["", *header]  # R's write.table has no heading over its row names
     while len(header) > 1 and not header[-1].strip() and not any(any(r[len(header) - 1 :]) for r in body):
         header = header[:-1]
-    columns, row_numbers = _read_regular(data, delimiter, n_top, len(header)) or text_columns(
+    columns, row_numbers = _read_regular(data, delimiter, head[:n_top], len(header)) or text_columns(
         _checked(source, islice(_rows(data, delimiter, strict=True), n_top, None), n_top, len(header)),
         len(header),
     )
@@ -71,25 +72,26 @@ def _delimiter(data: bytes, expected: Sequence[str]) -> str:
 
 
 def _read_regular(
-    data: bytes, delimiter: str, n_top: int, width: int
+    data: bytes, delimiter: str, top: list[list[str]], width: int
 ) -> tuple[list[pa.ChunkedArray], np.ndarray] | None:
     """Arrow's quick reading of a file with one full row per line, or None for any other file."""
     if delimiter == " " or _has_space_before_quote(data, delimiter):
         return None
+    n_lines = len(top) + sum(cell.count("\n") for row in top for cell in row)
     names = [str(position) for position in range(width)]
     try:
         table = pyarrow.csv.read_csv(
             pa.BufferReader(data),
-            pyarrow.csv.ReadOptions(column_names=names, skip_rows=n_top, block_size=2**24),
+            pyarrow.csv.ReadOptions(column_names=names, skip_rows=n_lines, block_size=2**24),
             pyarrow.csv.ParseOptions(delimiter=delimiter, ignore_empty_lines=False),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
         )
     except pa.ArrowInvalid:
         return None
     # Arrow lets a quote that is never closed swallow the lines below it.
-    if n_top + len(table) != data.count(b"\n") + (not data.endswith(b"\n")):
+    if n_lines + len(table) != data.count(b"\n") + (not data.endswith(b"\n")):
         return None
-    return table.columns, np.arange(len(table)) + n_top + 1
+    return table.columns, np.arange(len(table)) + len(top) + 1
 
 
 def _has_space_before_quote(data: bytes, delimiter: str) -> bool:
@@ -106,8 +108,8 @@ def _checked(source: str, rows: Iterator[list[str]], n_top: int, width: int) -> 
                 continue
             if len(row) < width or any(map(str.strip, row[width:])):
                 raise UserError(
-                    f"{source}, row {number}: it has {len(row)} cells, and the header (row {n_top}) has "
-                    f"{width}. Complete or delete the row, and put quotes around cells that hold a separator."
+                    f"{source}, row {number}: it has {count(len(row), 'cell')}, and the header (row {n_top}) "
+                    f"has {width}. Complete or delete the row, and quote cells that hold a separator."
                 )
             yield number, row[:width]
     except csv.Error as error:

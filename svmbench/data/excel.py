@@ -37,7 +37,7 @@ def read_excel(source: str, data: bytes, expected: Sequence[str]) -> Table:
         raise UserError(f"{source} is empty. It needs a row of column names and rows of data.")
     _, sheet, top = max(candidates, key=lambda candidate: (candidate[0], candidate[1].height))
     cells = sheet.to_python(skip_empty_area=False)
-    for (first, column), (last, _) in sheet.merged_cell_ranges or ():
+    for (first, column), (last, _) in [] if is_open_document else sheet.merged_cell_ranges:
         if first >= len(top) and column < len(top[-1]):  # a cell merged downwards holds for each of its rows
             for row in cells[first + 1 : last + 1]:
                 row[column] = cells[first][column]

@@ -7,6 +7,7 @@ import lzma
 import math
 import re
 import zlib
+from codecs import BOM_UTF8
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -22,8 +23,8 @@ from svmbench.data.typed import read_arff, read_parquet
 from svmbench.errors import UserError, suggestion
 
 # Left to choose among all encodings, the library garbles small Western tables.
-ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp950", "gb18030"]
-ENCODING_NAMES = {"utf_8": "UTF-8", "utf_16": "UTF-16", "cp950": "Big5", "gb18030": "GB18030"}
+ENCODINGS = ["utf_16", "cp1252", "cp950", "gb18030"]
+ENCODING_NAMES = {"utf_16": "UTF-16", "cp950": "Big5", "gb18030": "GB18030"}
 DECOMPRESSORS: dict[bytes, Callable[..., Any]] = {
     b"\x1f\x8b": gzip.open,
     b"BZh": bz2.open,
@@ -84,17 +85,25 @@ def _unpacked(source: str, stream: io.BufferedIOBase) -> bytes:
 
 def _as_utf8(source: str, data: bytes, encoding: str | None) -> tuple[bytes, str]:
     """The text in UTF-8, and the name of the encoding that it was in."""
-    if encoding is None and data.isascii():
-        return data, "UTF-8"
     cure = "Save it as UTF-8 CSV, or name its encoding, such as dataset.encoding=cp1250."
     if encoding is None:
-        # A table of figures looks like noise to the library: it may rank the encodings, but not reject one,
-        # and bytes that are valid UTF-8 are UTF-8 whatever their rank.
-        ranked = from_bytes(data, cp_isolation=ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
-        if not ranked:
+        # A table of figures looks like noise to the library, so it is not asked about valid UTF-8 (it took
+        # minus signs for cp1252), and it may rank the other encodings but not reject them.
+        if _is_utf8(data):
+            return data.removeprefix(BOM_UTF8), "UTF-8"
+        best = from_bytes(data, cp_isolation=ENCODINGS, threshold=math.inf, preemptive_behaviour=False).best()
+        if best is None:
             raise UserError(f"{source} is not text in a usual encoding, a workbook or Parquet. {cure}")
-        encoding = min(ranked, key=lambda match: match.encoding != "utf_8").encoding
+        encoding = best.encoding
     try:
         return data.decode(encoding).removeprefix("\ufeff").encode(), ENCODING_NAMES.get(encoding, encoding)
     except (UnicodeError, LookupError) as error:
         raise UserError(f"{source} cannot be read as {encoding}: {error}. {cure}") from error
+
+
+def _is_utf8(data: bytes) -> bool:
+    try:
+        data.decode()
+    except UnicodeDecodeError:
+        return False
+    return True

@@ -66,7 +66,9 @@ def _check_header(table: Table, target: str, like_header: np.ndarray) -> None:
     row = int(like_header.argmax())
     others = [name for name in table.columns if name != target]
     repeated = others and table.text(others[0])[row].as_py().strip() == others[0]
-    if repeated or (others and all(as_number(name) is not None for name in others) and table.delimiter):
+    numbers = [number for name in others if (number := as_number(name)) is not None]
+    numbered = numbers == [*range(len(others))]  # as pandas names columns
+    if repeated or (table.delimiter and len(numbers) == len(others) and not numbered):
         problem = "is also the column's name. The file needs one row of column names, above its data."
         raise table.cell_error(target, row, problem)
 

@@ -115,13 +115,13 @@ def _plain_numbers(texts: pa.ChunkedArray, decimal: str | None) -> np.ndarray | 
         return None
     if decimal == ",":
         texts = pc.replace_substring(texts, ",", ".")
-    if (values := _cast(texts)) is not None:
-        return values
-    texts = pc.ascii_trim_whitespace(texts)
-    return _cast(pc.if_else(pc.is_in(texts, MISSING_CELLS), None, texts))
+    values = _cast(texts)
+    return _cast(pc.ascii_trim_whitespace(texts)) if values is None else values
 
 
 def _cast(texts: pa.ChunkedArray) -> np.ndarray | None:
+    if pc.any(missing := pc.is_in(texts, MISSING_CELLS)).as_py():
+        texts = pc.if_else(missing, None, texts)
     try:
         texts[:HEAD_ROWS].cast(pa.float64())  # a cast goes on after a failure, slowly, so try a few first
         return texts.cast(pa.float64()).to_numpy()

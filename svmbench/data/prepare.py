@@ -33,13 +33,12 @@ class Preparer:
         nothing = np.empty(0, dtype=np.int64)
         if not isinstance(X, np.ndarray):
             return cls(schema, nothing, nothing, _sparse_divisor(X, scale), nothing, True)
-        numbers = _numbers(schema, X)
-        fill = numbers.sum(axis=0) / len(X)
+        # Category codes go through the same arithmetic, which is cheaper than a copy of X without them.
+        fill = X.sum(axis=0) / len(X)
         if np.isnan(fill).any():
-            missing = np.isnan(numbers)
-            fill = np.nansum(numbers, axis=0) / np.maximum(len(X) - missing.sum(axis=0), 1)
-            numbers = np.where(missing, fill, numbers)
-        shift, divisor = _dense_scaling(numbers, fill, scale)
+            present = ~np.isnan(X)
+            fill = X.sum(axis=0, where=present) / np.maximum(present.sum(axis=0), 1)
+        fill, shift, divisor = (_numbers(schema, row) for row in (fill, *_dense_scaling(X, fill, scale)))
         seen = np.unique(_category_keys(schema, X)) if schema.categorical else nothing
         return cls(schema, fill, shift, divisor, seen, stays_sparse(len(X), len(fill) + len(seen), X.size))
 
@@ -47,6 +46,11 @@ class Preparer:
         if not isinstance(X, np.ndarray):
             data = X.data / self.divisor[X.indices]
             return csr_matrix((data, X.indices.copy(), X.indptr.copy()), shape=X.shape)
+        if len(X) > BLOCK_ROWS and not self.sparse_output:
+            encoded = np.empty((len(X), len(self.fill) + len(self.seen)))
+            for start in range(0, len(X), BLOCK_ROWS):
+                encoded[start : start + BLOCK_ROWS] = self.transform(X[start : start + BLOCK_ROWS])
+            return encoded
         numbers = np.array(_numbers(self.schema, X), dtype=np.float64, order="C")
         np.copyto(numbers, self.fill, where=np.isnan(numbers))
         numbers -= self.shift
@@ -85,7 +89,7 @@ def scaling_note(dataset: Dataset, scale: str) -> str | None:
 
 
 def _numbers(schema: Schema, X: np.ndarray) -> np.ndarray:
-    return np.delete(X, schema.categorical, axis=1) if schema.categorical else X
+    return np.delete(X, schema.categorical, axis=-1) if schema.categorical else X
 
 
 def _category_keys(schema: Schema, X: np.ndarray) -> np.ndarray:
@@ -95,17 +99,17 @@ def _category_keys(schema: Schema, X: np.ndarray) -> np.ndarray:
     return codes + stride * np.arange(len(schema.categorical))
 
 
-def _dense_scaling(numbers: np.ndarray, mean: np.ndarray, scale: str) -> tuple[np.ndarray, np.ndarray]:
+def _dense_scaling(X: np.ndarray, mean: np.ndarray, scale: str) -> tuple[np.ndarray, np.ndarray]:
+    """The shift and divisor of each column, were its gaps filled with its mean."""
     if scale == "standard":
         squares = np.zeros(len(mean))
-        for start in range(0, len(numbers), BLOCK_ROWS):
-            centred = numbers[start : start + BLOCK_ROWS] - mean
-            squares += np.einsum("ij,ij->j", centred, centred)
-        return mean, _deviation(squares / len(numbers), mean, len(numbers))
+        for start in range(0, len(X), BLOCK_ROWS):
+            squares += np.fmax((X[start : start + BLOCK_ROWS] - mean) ** 2, 0).sum(axis=0)  # NaN adds 0
+        return mean, _deviation(squares / len(X), mean, len(X))
     if scale == "minmax":
-        low = numbers.min(axis=0)
-        half_range = _one_if_zero(numbers.max(axis=0) - low) / 2
-        return low + half_range, half_range
+        low, high = np.fmin.reduce(X), np.fmax.reduce(X)  # NaN only for an empty column
+        half_range = _one_if_zero(np.nan_to_num(high - low)) / 2
+        return np.nan_to_num(low) + half_range, half_range
     return np.zeros_like(mean), np.ones_like(mean)
 
 

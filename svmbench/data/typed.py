@@ -26,7 +26,13 @@ def read_parquet(source: str, data: bytes) -> Table:
         table = file.read()
     except (pa.ArrowException, OSError) as error:
         raise UserError(f"{source} cannot be read as Parquet ({error}). Export it again.") from error
-    return _table(source, "Parquet", table.column_names, table.columns, len(table))
+    # Arrow restores categories that are text. Those that are numbers are marked only in pandas' own record.
+    described = (table.schema.pandas_metadata or {}).get("columns", ())
+    nominal = {column["name"] for column in described if column["pandas_type"] == "categorical"}
+    columns = (
+        table[i].dictionary_encode() if n in nominal else table[i] for i, n in enumerate(table.column_names)
+    )
+    return _table(source, "Parquet", table.column_names, columns, len(table))
 
 
 def read_arff(source: str, data: bytes, encoding: str) -> Table:
@@ -35,11 +41,20 @@ def read_arff(source: str, data: bytes, encoding: str) -> Table:
     text = re.sub(ATTRIBUTE + r"integer\b.*", r"\1numeric", text)
     try:
         arff = _arff.loads(text, return_type=_arff.DENSE_GEN)
-        names, kinds = zip(*arff["attributes"], strict=True)
-        check_memory(source, 32 * len(names) * text.count("\n"))
-        rows = list(arff["data"])
     except (_arff.ArffException, ValueError) as error:
-        raise UserError(f"{source} is not valid ARFF: {error} Correct it, or export it again.") from error
+        raise UserError(
+            f"{source} has no valid ARFF header: {error} Correct it, or export it again."
+        ) from error
+    names, kinds = zip(*arff["attributes"], strict=True)
+    check_memory(source, 32 * len(names) * text.count("\n"))
+    rows = []
+    try:
+        for row in arff["data"]:
+            rows.append(row)
+    except (_arff.ArffException, ValueError) as error:
+        # Read row by row, the library does not know the line that its message has a place for.
+        cause = re.sub(r",? (at|in) line %d", "", getattr(error, "message", None) or str(error))
+        raise UserError(f"{source}, row {len(rows) + 1} below @data: {cause} Correct the row.") from None
     columns = []
     for position, kind in enumerate(kinds):
         cells = [row[position] for row in rows]

@@ -132,3 +132,9 @@ def test_text_is_no_formula_and_numbers_stay():
         assert as_cell(value) == str(value)
     write_csv(stream := io.StringIO(), ["=a", "b"], [["x,\ry", None]])
     assert list(csv.reader(io.StringIO(stream.getvalue()))) == [["'=a", "b"], ["x,\ry", ""]]
+
+
+def test_many_rows_are_prepared_like_few():
+    X = np.random.default_rng(0).normal(3, 2, (5000, 2))
+    prepared = Preparer.fit(schema_of(Column("a"), Column("b")), X, "standard").transform(X)
+    np.testing.assert_allclose(prepared, StandardScaler().fit_transform(X), atol=1e-12)

@@ -62,6 +62,7 @@ SAVED = {
     "trailing separator in the header": HEADER + ",\n" + BODY,
     "r row names": HEADER + "\n" + "".join(f'"{i}",{row}\n' for i, row in enumerate(BODY.splitlines(), 1)),
     "pandas index": pd.read_csv(io.StringIO(CLEAN)).to_csv(),
+    "line break in the header": CLEAN.replace("age", '"age\n"'),
     "line break in a cell": CLEAN.replace("New York", '"New\nYork"'),
     **{f"missing as {word}": CLEAN.replace(",,", f",{word},") for word in ("NA", "n/a", "?", "#DIV/0!")},
     "gzip": gzip.compress(CLEAN.encode()),
@@ -135,6 +136,7 @@ def test_home_is_expanded_and_kept_out_of_the_summary(tmp_path, monkeypatch):
         (CLEAN.replace("left", "lefty"), "Did you mean 'lefty'"),
         (BODY, "add a row of column names"),
         ("a;left\n1.234;x\n987;y\n", "row 2, column 'a'.*decimal mark or a thousands separator"),
+        (SAVED["arff"].replace("Lima,yes", "Lima,5%"), "row 4 below @data.*5%"),
         (SAVED["gzip"][:-12], "cannot be unpacked"),
     ],
 )
@@ -182,3 +184,9 @@ def test_a_merged_cell_holds_for_each_of_its_rows(tmp_path):
     book.save(stream := io.BytesIO())
     dataset = load(tmp_path, stream.getvalue())
     assert (dataset.schema.classes, dataset.y.tolist()) == (("0", "1"), [1, 1, 0])
+
+
+def test_parquet_keeps_its_types(tmp_path):
+    columns = {"zone": pd.Categorical([7, 3]), "day": pd.to_datetime(["2024-01-31"] * 2), "left": [1, 0]}
+    dataset = load(tmp_path, pd.DataFrame(columns, index=[9, 2]).to_parquet())
+    assert [(column.name, column.categories) for column in dataset.schema.columns] == [("zone", ("3", "7"))]
