@@ -1,4 +1,4 @@
-"""CSV and its relatives. Cells are read as text: what they mean is decided column by column."""
+"""CSV and its relatives. Cells that are not plainly numbers stay text, to be judged column by column."""
 
 import csv
 import io
@@ -11,7 +11,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from svmbench.data.table import HEAD_ROWS, NumberedRow, Table, find_header, table_below_header, text_columns
+from svmbench.data.numerals import MISSING, MISSING_CELLS, shown_marks
+from svmbench.data.table import (
+    HEAD_ROWS,
+    NumberedRow,
+    Table,
+    find_header,
+    folded,
+    table_below_header,
+    text_columns,
+)
 from svmbench.data.wording import count
 from svmbench.errors import UserError
 
@@ -31,12 +40,30 @@ def read_delimited(source: str, data: bytes, encoding: str, expected: Sequence[s
         header = ["", *header]  # R's write.table has no heading over its row names
     while len(header) > 1 and not header[-1].strip() and not any(any(r[len(header) - 1 :]) for r in body):
         header = header[:-1]
-    columns, row_numbers = _read_regular(data, delimiter, head[:n_top], len(header)) or text_columns(
-        _checked(source, islice(_rows(data, delimiter, strict=True), n_top, None), n_top, len(header)),
-        len(header),
+    top = [*head[: n_top - 1], header]
+    marks = shown_marks(cell for row in body for cell in row[:HEAD_ROWS])
+    decimal = marks if len(marks) == 1 else "." if delimiter == "," else None
+    numeric = _plainly_numeric(header, body, decimal, expected) if decimal else set()
+    columns, row_numbers = (
+        (numeric and _read_regular(data, delimiter, top, numeric, decimal))
+        or _read_regular(data, delimiter, top, set(), decimal)
+        or text_columns(_checked(source, data, delimiter, top), len(header))
     )
     form = f"{encoding} text separated by {DELIMITERS[delimiter]}"
-    return table_below_header(source, form, [*head[: n_top - 1], header], columns, row_numbers, delimiter)
+    return table_below_header(source, form, top, columns, row_numbers, delimiter, marks)
+
+
+def _plainly_numeric(
+    header: list[str], body: list[list[str]], decimal: str, expected: Sequence[str]
+) -> set[int]:
+    """Columns that start with bare numbers. Parsing these while reading halves the time and the memory."""
+    bare = re.compile(rf"-?[0-9]+([{decimal}][0-9]+)?([eE][+-]?[0-9]+)?").fullmatch
+    kept_as_text = set(map(folded, expected))
+    return {
+        position
+        for position, (name, cells) in enumerate(zip(header, zip(*body, strict=False), strict=False))
+        if folded(name) not in kept_as_text and all(bare(cell) or cell.lower() in MISSING for cell in cells)
+    }
 
 
 def _rows(data: bytes, delimiter: str, strict: bool = False) -> Iterator[list[str]]:
@@ -72,19 +99,21 @@ def _delimiter(data: bytes, expected: Sequence[str]) -> str:
 
 
 def _read_regular(
-    data: bytes, delimiter: str, top: list[list[str]], width: int
+    data: bytes, delimiter: str, top: list[list[str]], numeric: set[int], decimal: str | None
 ) -> tuple[list[pa.ChunkedArray], np.ndarray] | None:
     """Arrow's quick reading of a file with one full row per line, or None for any other file."""
     if delimiter == " " or _has_space_before_quote(data, delimiter):
         return None
     n_lines = len(top) + sum(cell.count("\n") for row in top for cell in row)
-    names = [str(position) for position in range(width)]
+    types = {str(i): pa.float64() if i in numeric else pa.string() for i in range(len(top[-1]))}
     try:
         table = pyarrow.csv.read_csv(
             pa.BufferReader(data),
-            pyarrow.csv.ReadOptions(column_names=names, skip_rows=n_lines, block_size=2**24),
+            pyarrow.csv.ReadOptions(column_names=list(types), skip_rows=n_lines, block_size=2**22),
             pyarrow.csv.ParseOptions(delimiter=delimiter, ignore_empty_lines=False),
-            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+            pyarrow.csv.ConvertOptions(
+                column_types=types, null_values=MISSING_CELLS.to_pylist(), decimal_point=decimal or "."
+            ),
         )
     except pa.ArrowInvalid:
         return None
@@ -100,8 +129,10 @@ def _has_space_before_quote(data: bytes, delimiter: str) -> bool:
     return bool(re.compile(re.escape(delimiter.encode()) + b' +"').search(data, 0, end))
 
 
-def _checked(source: str, rows: Iterator[list[str]], n_top: int, width: int) -> Iterator[NumberedRow]:
-    number = n_top
+def _checked(source: str, data: bytes, delimiter: str, top: list[list[str]]) -> Iterator[NumberedRow]:
+    number = n_top = len(top)
+    width = len(top[-1])
+    rows = islice(_rows(data, delimiter, strict=True), n_top, None)
     try:
         for number, row in enumerate(rows, n_top + 1):
             if not any(map(str.strip, row)):

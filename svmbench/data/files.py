@@ -12,6 +12,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
 from charset_normalizer import from_bytes
 
 from svmbench.data.delimited import read_delimited
@@ -35,7 +36,7 @@ ARFF_START = re.compile(rb"(\s*+%.*+)*+\s*+@relation", re.IGNORECASE)
 
 
 def read_file(path: str, encoding: str | None, expected: Sequence[str]) -> Table | IndexedRows:
-    """`expected` holds column names, by which the header and a workbook's sheet are recognised."""
+    """The columns named in `expected` identify the header and a workbook's sheet, and keep their text."""
     file = Path(path).expanduser()
     data = _content(file)
     if data.startswith(b"PAR1") and data.endswith(b"PAR1"):
@@ -102,8 +103,10 @@ def _as_utf8(source: str, data: bytes, encoding: str | None) -> tuple[bytes, str
 
 
 def _is_utf8(data: bytes) -> bool:
+    """Arrow checks the bytes where they lie. Decoding them would copy the file."""
+    offsets = pa.array([0, len(data)], pa.int64()).buffers()[1]
     try:
-        data.decode()
-    except UnicodeDecodeError:
+        pa.LargeStringArray.from_buffers(1, offsets, pa.py_buffer(data)).validate(full=True)
+    except pa.ArrowInvalid:
         return False
     return True

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 from scipy.sparse import vstack
 
 from svmbench.data.columns import read_features
@@ -41,18 +42,24 @@ def load_dataset(spec: DatasetSpec) -> Dataset:
         _refuse(spec, ("path", "test_path", "target", "groups", "drop", "categorical"), "needs dataset=file")
         X, y, schema = load_packaged(spec.source)
         return _assemble(spec.source, _Content(schema, [X], [y]))
+    name, content = _read(spec)
+    pa.default_memory_pool().release_unused()  # Arrow would keep the cells' memory for the whole sweep
+    return _assemble(name, content)
+
+
+def _read(spec: DatasetSpec) -> tuple[str, _Content]:
     name, rows, target = _read_training(spec)
     parts = [rows]
     if spec.test_path is not None:
-        parts.append(read_file(spec.test_path, spec.encoding, [target] if target else []))
-    if len(tables := [part for part in parts if isinstance(part, Table)]) == len(parts):
-        return _assemble(name, _from_tables(tables, target, spec))
-    if tables:
+        parts.append(read_file(spec.test_path, spec.encoding, _named_columns(spec, target)))
+    tables = [part for part in parts if isinstance(part, Table)]
+    indexed = [part for part in parts if isinstance(part, IndexedRows)]
+    if tables and indexed:
         raise UserError(
             f"{tables[0].source} is a table and the other file is in LIBSVM's format. "
             "Give dataset.path and dataset.test_path in the same form."
         )
-    return _assemble(name, _from_indexed([part for part in parts if isinstance(part, IndexedRows)], spec))
+    return name, _from_tables(tables, target, spec) if tables else _from_indexed(indexed, spec)
 
 
 def _read_training(spec: DatasetSpec) -> tuple[str, Table | IndexedRows, str | None]:
@@ -67,7 +74,11 @@ def _read_training(spec: DatasetSpec) -> tuple[str, Table | IndexedRows, str | N
         raise UserError("dataset=file needs a file. Name it with dataset.path=FILE.")
     file = Path(spec.path)
     name = Path(file.stem).stem if file.suffix.lower() in (".gz", ".bz2", ".xz") else file.stem
-    return name, read_file(spec.path, spec.encoding, [spec.target] if spec.target else []), spec.target
+    return name, read_file(spec.path, spec.encoding, _named_columns(spec, spec.target)), spec.target
+
+
+def _named_columns(spec: DatasetSpec, target: str | None) -> list[str]:
+    return [name for name in (target, spec.groups, *spec.categorical) if name]
 
 
 def _refuse(spec: DatasetSpec, keys: Sequence[str], reason: str) -> None:

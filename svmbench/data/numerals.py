@@ -1,6 +1,7 @@
 """Cells as numbers, however their decimals, thousands, signs and gaps are written."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import islice
 
@@ -26,6 +27,7 @@ def _pattern(decimal: str, thousands: str) -> str:
 
 
 NUMBER = {".": _pattern(".", ","), ",": _pattern(",", ".")}
+MATCHES_NUMBER = {mark: re.compile(pattern).match for mark, pattern in NUMBER.items()}
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,19 +36,28 @@ class Numbers:
     stray: np.ndarray  # cells that are neither a number nor missing
 
 
-def decimal_mark(table: Table, in_training: str | None = None) -> str | None:
-    """The mark that the first rows show, else the one that is safe to assume, else None."""
-    texts = (column for column in table.columns.values() if _is_text(column))
-    cells = [cell for column in islice(texts, 200) for cell in column[:HEAD_ROWS].drop_null().to_pylist()]
-    cells = [cell.strip(f" %(){CURRENCIES}").lower() for cell in cells if "," in cell or "." in cell]
-    point, comma = ({cell for cell in cells if re.match(NUMBER[mark], cell)} for mark in ".,")
+def shown_marks(cells: Iterable[str]) -> str:
+    """The decimal mark that fits more cells; both if cells such as 1,234 fit either; else nothing."""
+    marked = {cell.strip(f" %(){CURRENCIES}").lower() for cell in cells if "," in cell or "." in cell}
+    point, comma = ([cell for cell in marked if fits(cell)] for fits in MATCHES_NUMBER.values())
     if len(point) != len(comma):
         return "." if len(point) > len(comma) else ","
+    return ".," if any("," in cell for cell in comma) else ""
+
+
+def decimal_mark(table: Table, in_training: str | None = None) -> str | None:
+    """The mark that the first rows show, else the one that is safe to assume, else None."""
+    shown = table.shown_marks
+    if shown is None:
+        texts = islice((column for column in table.columns.values() if _is_text(column)), HEAD_ROWS)
+        shown = shown_marks(cell for column in texts for cell in column[:HEAD_ROWS].drop_null().to_pylist())
+    if len(shown) == 1:
+        return shown
     if table.delimiter in (None, ","):
         return "."
     if in_training == ",":
         return ","
-    if any("," in cell for cell in comma):
+    if shown:
         return None
     return in_training if table.delimiter == ";" else "."
 

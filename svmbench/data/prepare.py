@@ -95,7 +95,7 @@ def _numbers(schema: Schema, X: np.ndarray) -> np.ndarray:
 def _category_keys(schema: Schema, X: np.ndarray) -> np.ndarray:
     """One integer per cell that orders by column, then category. A missing value is its column's last."""
     stride = 2**32
-    codes = np.fmin(X[:, schema.categorical], stride // 2).astype(np.int64)
+    codes = np.fmin(X.take(schema.categorical, axis=1), stride // 2).astype(np.int64)
     return codes + stride * np.arange(len(schema.categorical))
 
 

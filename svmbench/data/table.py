@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice, zip_longest
 from typing import Any, Self
@@ -38,8 +38,10 @@ class Table:
     columns: dict[str, pa.ChunkedArray]
     row_numbers: np.ndarray  # as the user's editor or spreadsheet shows them
     delimiter: str | None = None
+    shown_marks: str | None = None  # the decimal marks of its first rows, if their text is not kept
     nominal: frozenset[str] = frozenset()  # columns that the format itself declares to be categories
     notes: tuple[str, ...] = ()
+    _distinct: dict[str, tuple[pa.Array, np.ndarray]] = field(default_factory=dict, init=False)
 
     def __len__(self) -> int:
         return len(self.row_numbers)
@@ -77,8 +79,10 @@ class Table:
 
     def distinct(self, name: str) -> tuple[pa.Array, np.ndarray]:
         """A column's different texts, and each row's position among them."""
-        encoded = self.text(name).dictionary_encode().combine_chunks()
-        return encoded.dictionary, encoded.indices.to_numpy()
+        if name not in self._distinct:
+            encoded = self.text(name).dictionary_encode().combine_chunks()
+            self._distinct[name] = encoded.dictionary, encoded.indices.to_numpy()
+        return self._distinct[name]
 
     def cell_error(self, name: str, row: int | np.integer, problem: str) -> UserError:
         cell = tidy(self.text(name)[int(row)].as_py())[:60]
@@ -139,6 +143,7 @@ def table_below_header(
     columns: Sequence[pa.ChunkedArray],
     row_numbers: np.ndarray,
     delimiter: str | None = None,
+    shown_marks: str | None = None,
 ) -> Table:
     """A table without its blank rows, blank margins and closing total. `top` ends with the header."""
     pairs = list(zip_longest(top[-1], columns, fillvalue=""))
@@ -152,17 +157,20 @@ def table_below_header(
             blank &= _blank(column)
     titles = sum(any(map(str.strip, row)) for row in top[:-1])
     notes = (f"Skipped {count(titles, 'row')} above the header.",) if titles else ()
-    return _without_total(Table(source, form, named, row_numbers, delimiter, notes=notes).rows(~blank))
+    table = Table(source, form, named, row_numbers, delimiter, shown_marks, notes=notes)
+    return _without_total(table.rows(~blank))
 
 
 def _blank(column: pa.ChunkedArray) -> np.ndarray:
+    if pa.types.is_floating(column.type):
+        return column.is_null().to_numpy()
     return pc.equal(pc.utf8_trim_whitespace(column), "").to_numpy()
 
 
 def _without_total(table: Table) -> Table:
     if len(table) < 3:
         return table
-    last = [(column, column[-1].as_py()) for column in table.columns.values()]
+    last = [(column, column[-1].as_py()) for column in table.columns.values() if column.type == pa.string()]
     words = [(column, cell) for column, cell in last if re.search(r"[^\W\deE]", cell)]
     # A row of data that merely says "total" has other words in it, or shares that word with other rows.
     if len(words) != 1 or not TOTAL.fullmatch(words[0][1].strip()):

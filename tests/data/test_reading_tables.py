@@ -190,3 +190,10 @@ def test_parquet_keeps_its_types(tmp_path):
     columns = {"zone": pd.Categorical([7, 3]), "day": pd.to_datetime(["2024-01-31"] * 2), "left": [1, 0]}
     dataset = load(tmp_path, pd.DataFrame(columns, index=[9, 2]).to_parquet())
     assert [(column.name, column.categories) for column in dataset.schema.columns] == [("zone", ("3", "7"))]
+
+
+def test_rows_far_below_the_header_are_read_like_the_first(tmp_path):
+    text = "x,left\n" + "0.5,no\n1.5,yes\n" * 150
+    assert load(tmp_path, text + '"1,234.5",no\n').X[-2:, 0].tolist() == [1.5, 1234.5]
+    with pytest.raises(UserError, match="row 302, column 'x': 'low' is not a number"):
+        load(tmp_path, text + "low,no\n")
