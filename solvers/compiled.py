@@ -30,7 +30,9 @@ def compiled(function: Callable[..., Any]) -> Any:
 def exp_of_negative(_: Any, x: Any) -> Any:
     """exp(min(x, 0)) to about one unit in the last place. Numba's own exp is a scalar call."""
     # The floor keeps later products clear of subnormal numbers, which are slow.
-    mantissa_bits, exponent_bias, degree, floor = (23, 127, 7, -60) if x.bitwidth == 32 else (52, 1023, 13, -300)
+    mantissa_bits, exponent_bias, degree, floor = (
+        (23, 127, 7, -60) if x.bitwidth == 32 else (52, 1023, 13, -300)
+    )
     log2_high = 0.693359375  # so few bits that its multiples are exact
     log2_low = -2.1219444005469058e-4
 

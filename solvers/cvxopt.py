@@ -50,7 +50,9 @@ class Cvxopt:
         active = np.ravel(answer["s"]) * unit * curvature < np.ravel(answer["z"])
         at_C = np.zeros(n, dtype=bool)
         at_C[capped] = active[n:]
-        alpha = np.where(alpha < problem.C / 2, np.where(active[:n], 0, alpha), np.where(at_C, problem.C, alpha))
+        alpha = np.where(
+            alpha < problem.C / 2, np.where(active[:n], 0, alpha), np.where(at_C, problem.C, alpha)
+        )
         room = np.minimum(alpha, problem.C - alpha)
         if room.any():  # the free multipliers make up what that took from Σαy = 0
             alpha = np.clip(alpha - y * (alpha @ y) * room / room.sum(), 0, problem.C)

@@ -101,7 +101,9 @@ class Basis:
             for group, (start, stop) in enumerate(pairwise(bounds)):
                 start, stop = max(start, columns.start), min(stop, columns.stop)
                 if start < stop:
-                    sums[group] += values[:, start - columns.start : stop - columns.start] @ weights[start:stop]
+                    sums[group] += (
+                        values[:, start - columns.start : stop - columns.start] @ weights[start:stop]
+                    )
         return sums
 
     def useful_threads(self, n_rows: int, threads: int) -> int:

@@ -10,6 +10,10 @@ class UserError(ValueError):
     """Bad input or configuration. The command prints the message, which names the cure, and exits with 2."""
 
 
+class NoRunSucceeded(Exception):
+    """A sweep ended without an `ok` run. It has said why, and the command exits with 1."""
+
+
 def suggestion(wrong: str, known: Iterable[str]) -> str:
     """' Did you mean ...?' for the nearest known name, or nothing."""
     by_folded_name = {name.casefold(): name for name in known}

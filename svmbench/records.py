@@ -4,11 +4,20 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from svmbench.errors import UserError
 from svmbench.settings import FEATURES, KERNELS
 
 FORMAT_VERSION = 1
 
 Confusion = list[list[int]]  # the cells that are not zero, each [true class, predicted class, count]
+
+
+def require_known_format(version: int, where: object) -> None:
+    if version > FORMAT_VERSION:
+        raise UserError(
+            f"{where} has format {version}, from a newer svmbench. This one reads up to format "
+            f"{FORMAT_VERSION}. Upgrade svmbench."
+        )
 
 
 @dataclass(frozen=True)
@@ -24,6 +33,12 @@ class Run:
     coef0: float | None = None
     features: str = "none"
     n_components: int | None = None
+
+    @property
+    def kernel_parameters(self) -> dict[str, float | str]:
+        """Under the names of scikit-learn's SVC."""
+        values = {name: getattr(self, name) for name in ("kernel", "gamma", "degree", "coef0")}
+        return {name: value for name, value in values.items() if value is not None}
 
     @property
     def setting(self) -> str:

@@ -37,7 +37,6 @@ class SolverSpec:
 class Grid:
     """The values to cross. None asks for the default, which depends on the solver or the data."""
 
-    solver: tuple[str, ...]
     kernel: tuple[str, ...] | None = None
     C: tuple[float, ...] | None = None
     gamma: tuple[float | str, ...] | None = None
@@ -48,12 +47,24 @@ class Grid:
 
 
 @dataclass(frozen=True)
+class Rules:
+    """The recommender's thresholds. Their values and meanings are in conf/rules/ng.yaml."""
+
+    few_features: int
+    moderate_examples: int
+    many_examples: int
+    comparable: float
+
+
+@dataclass(frozen=True)
 class Settings:
     """All that decides a sweep's results. It is stored as config.yaml."""
 
     dataset: DatasetSpec
     solvers: tuple[SolverSpec, ...]
-    grids: tuple[Grid, ...]  # empty: follow the recommender
+    grid: Grid
+    rules: Rules
+    follow_advice: bool = False  # take the kernels and features from the recommender
     tol: float = 1e-3
     cache_size: float = 200.0
     max_iter: int = -1
@@ -71,7 +82,7 @@ class Execution:
     """Where and how a sweep runs. These may change when it is resumed or reproduced."""
 
     name: str | None = None  # the experiment's
-    timeout: float = 600.0
+    timeout: float = 1800.0
     n_jobs: int = -1
     cluster: str | None = None
     resume: bool = False

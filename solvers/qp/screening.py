@@ -19,7 +19,9 @@ def minimise_tall(qp: BoxQP, rank: int, tol: float, most_steps: int) -> Vertex:
         return minimise(qp, mehrotra_steps, tol, most_steps)
 
     sample = np.sort(np.random.default_rng(0).permutation(n)[: n // THINNING])
-    thinned = BoxQP(qp.K.restricted(sample), qp.p[sample], THINNING * qp.lower[sample], THINNING * qp.upper[sample])
+    thinned = BoxQP(
+        qp.K.restricted(sample), qp.p[sample], THINNING * qp.lower[sample], THINNING * qp.upper[sample]
+    )
     guess = minimise_tall(thinned, rank, tol, most_steps)
     iterations = guess.iterations
     beta = np.zeros(n)
@@ -39,7 +41,9 @@ def minimise_tall(qp: BoxQP, rank: int, tol: float, most_steps: int) -> Vertex:
         if not qp.lower[rows].sum() < -held.sum() < qp.upper[rows].sum():
             extra = min(2 * extra, n - 1)
             continue
-        part = BoxQP(qp.K.restricted(rows), qp.gradient(held)[rows], qp.lower[rows], qp.upper[rows], -held.sum())
+        part = BoxQP(
+            qp.K.restricted(rows), qp.gradient(held)[rows], qp.lower[rows], qp.upper[rows], -held.sum()
+        )
         found = minimise(part, mehrotra_steps, tol, most_steps)
         iterations += found.iterations
         beta[rows] = found.beta

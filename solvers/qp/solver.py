@@ -37,7 +37,9 @@ class QP:
         # Overflow shows in the violation below, and ends as a solution that did not converge.
         with blas_threads(problem.threads if order > 500 else 1), np.errstate(all="ignore"):
             try:
-                found = (_solve_linear if problem.kernel.name == "linear" else _solve_dense)(problem, most_steps)
+                found = (_solve_linear if problem.kernel.name == "linear" else _solve_dense)(
+                    problem, most_steps
+                )
             except FloatingPointError:
                 raise ValueError(OVERFLOW) from None
         with blas_threads(1):
@@ -50,7 +52,9 @@ class QP:
             bias=optimal_bias(*state),
             iterations=found.iterations,
             converged=converged,
-            message="" if converged else f"qp did not reach tol in {found.iterations} steps. {ILL_CONDITIONED}",
+            message=""
+            if converged
+            else f"qp did not reach tol in {found.iterations} steps. {ILL_CONDITIONED}",
             squared_weight_norm=float(found.beta @ outputs),
             chosen="qp",
         )
@@ -72,7 +76,9 @@ def _solve_linear(problem: DualProblem, most_steps: int) -> Vertex:
         # Where Σβ = 0 the origin is free, and a far one costs digits. A near one is not worth a copy.
         if (np.abs(sample.mean(axis=0)) > 10 * sample.std()).any():
             F = F - sample.mean(axis=0)
-    return minimise_tall(_boxed(problem, of_features(F, problem.threads)), F.shape[1], problem.tol, most_steps)
+    return minimise_tall(
+        _boxed(problem, of_features(F, problem.threads)), F.shape[1], problem.tol, most_steps
+    )
 
 
 def _solve_dense(problem: DualProblem, most_steps: int) -> Vertex:

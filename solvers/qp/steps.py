@@ -93,7 +93,9 @@ def _direction(qp: BoxQP, at: Point, gradient: Array, system: NewtonSystem, aim:
 
 
 def _moved(at: Point, by: Point, primal: float, dual: float) -> Point:
-    return Point(at.beta + primal * by.beta, at.slack + primal * by.slack, at.multiplier + dual * by.multiplier)
+    return Point(
+        at.beta + primal * by.beta, at.slack + primal * by.slack, at.multiplier + dual * by.multiplier
+    )
 
 
 def _advanced(at: Point, by: Point) -> Point:

@@ -16,7 +16,9 @@ CHEAP_FEATURES = 24  # up to here, computing a kernel value beats fetching it fr
 
 
 @compiled
-def fill_block(source: Source, cache: Cache, members: Array, K: Array, diagonal: Array, filled: Array) -> None:
+def fill_block(
+    source: Source, cache: Cache, members: Array, K: Array, diagonal: Array, filled: Array
+) -> None:
     """Compute the rows of the block's matrix that are not better fetched from the cache on demand."""
     size = len(members)
     cheap = source.layout == DENSE and source.points.shape[1] <= CHEAP_FEATURES

@@ -52,7 +52,15 @@ class Descent:
         largest_update = 0.0 if self._through_weights else T["thr"] if self.problem.threads > 1 else 1e9
         while True:
             outcome, _, _ = run_rounds(
-                self.source, iterate, self._cache, self._block, self._per_side, tol, most_steps, largest_update, T["red"]
+                self.source,
+                iterate,
+                self._cache,
+                self._block,
+                self._per_side,
+                tol,
+                most_steps,
+                largest_update,
+                T["red"],
             )
             stop_if_abandoned()
             if outcome == UPDATE_DUE:

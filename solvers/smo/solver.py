@@ -39,7 +39,9 @@ class SMO:
             return [path.solve(problem, self._steps_for(problem)) for problem in problems]
 
     def _steps_for(self, problem: DualProblem) -> int:
-        return problem.max_iter if problem.max_iter >= 0 else self.budget or 30_000_000 + 1000 * len(problem.y)
+        return (
+            problem.max_iter if problem.max_iter >= 0 else self.budget or 30_000_000 + 1000 * len(problem.y)
+        )
 
 
 class _Path:

@@ -1,5 +1,6 @@
 """A labelled data set, and the schema by which more rows of its kind are read."""
 
+import re
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any, Self, TypeAlias
@@ -47,6 +48,10 @@ class Schema:
         if self.columns:
             return [column.name for column in self.columns]
         return [str(index + self.index_base) for index in range(self.n_indexed)]
+
+    @property
+    def has_integer_labels(self) -> bool:
+        return all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", label) for label in self.classes)
 
     @cached_property
     def categorical(self) -> tuple[int, ...]:

@@ -65,7 +65,9 @@ def checked_features(estimator: Any, X: Any, reset: bool) -> Matrix:
         if reset:
             estimator.n_features_in_ = X.shape[1]
         return np.ascontiguousarray(X)
-    X = validate_data(estimator, X, reset=reset, accept_sparse="csr", dtype=[np.float64, np.float32], order="C")
+    X = validate_data(
+        estimator, X, reset=reset, accept_sparse="csr", dtype=[np.float64, np.float32], order="C"
+    )
     if not sparse.issparse(X):
         return X
     if estimator.kernel == "precomputed":
@@ -100,7 +102,9 @@ def encoded_labels(y: Any, n_rows: int) -> tuple[Array, Array]:
 def checked_weights(sample_weight: Any, n_rows: int) -> Array:
     if sample_weight is None or isinstance(sample_weight, Real):
         return np.full(n_rows, 1.0 if sample_weight is None else float(sample_weight))
-    weights = check_array(sample_weight, ensure_2d=False, dtype=np.float64, copy=True, input_name="sample_weight")
+    weights = check_array(
+        sample_weight, ensure_2d=False, dtype=np.float64, copy=True, input_name="sample_weight"
+    )
     if weights.shape != (n_rows,):
         raise ValueError(f"sample_weight has shape {weights.shape}, and X has {n_rows} rows.")
     return weights

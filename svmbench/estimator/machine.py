@@ -51,14 +51,20 @@ class Machine:
     Each answer has the models on its first axis and the rows on its second.
     """
 
-    def __init__(self, kernel: Kernel, points: Matrix, class_counts: Array, coefficients: Array, intercepts: Array) -> None:
+    def __init__(
+        self, kernel: Kernel, points: Matrix, class_counts: Array, coefficients: Array, intercepts: Array
+    ) -> None:
         self.kernel, self.points, self.class_counts = kernel, points, class_counts
         self.coefficients, self.intercepts = coefficients, intercepts  # each with the models first
         self.n_classes = len(class_counts)
 
     @classmethod
     def of(cls, kernel: Kernel, X: Matrix, labels: Array, models: Sequence[Multipliers]) -> "Machine":
-        support, counts, coefficients = models[0].support, models[0].class_counts, models[0].coefficients[None]
+        support, counts, coefficients = (
+            models[0].support,
+            models[0].class_counts,
+            models[0].coefficients[None],
+        )
         if len(models) > 1:
             support = np.unique(np.concatenate([model.support for model in models]))
             support = support[np.argsort(labels[support], kind="stable")]

@@ -4,8 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
+from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from svmbench.solvers.convexity import require_separable
 from svmbench.solvers.kernels import Array, Kernel
@@ -36,13 +38,17 @@ class PairedProblem:
     def pairs(self) -> list[tuple[int, int]]:
         return list(combinations(range(self.n_classes), 2))
 
-    def binary(self, pair: tuple[int, int], Cs: Sequence[float], threads: int, side_by_side: int) -> Iterator[DualProblem]:
+    def binary(
+        self, pair: tuple[int, int], Cs: Sequence[float], threads: int, side_by_side: int
+    ) -> Iterator[DualProblem]:
         rows = np.concatenate([self.members[pair[0]], self.members[pair[1]]])
         rows.sort(kind="stable")
         y, weights = np.where(self.labels[rows] == pair[0], 1.0, -1.0), self.weights[rows]
         cache_size = self.cache_size / side_by_side
         for C in Cs:
-            yield DualProblem(self.samples, rows, y, C * weights, self.kernel, self.tol, self.max_iter, cache_size, threads)
+            yield DualProblem(
+                self.samples, rows, y, C * weights, self.kernel, self.tol, self.max_iter, cache_size, threads
+            )
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,7 +111,9 @@ def train(paired: PairedProblem, Cs: Sequence[float], solver: DualSolver, thread
         counts = np.bincount(labels[support], minlength=paired.n_classes)
         multipliers = Multipliers(support, counts, coefficients[c].take(support, axis=1), intercepts[c])
         problem = problems_met[c][min(problems_met[c])] if problems_met[c] else None
-        models.append(Trained(multipliers, iterations[c], norms[c].max(), problem, "+".join(sorted(chosen[c])) or None))
+        models.append(
+            Trained(multipliers, iterations[c], norms[c].max(), problem, "+".join(sorted(chosen[c])) or None)
+        )
     return models
 
 
@@ -113,3 +121,31 @@ def _solve(solver: DualSolver, problems: list[DualProblem]) -> list[Solution]:
     if hasattr(solver, "solve_path"):
         return list(solver.solve_path(problems))
     return [solver.solve(problem) for problem in problems]
+
+
+def multipliers_of(estimator: Any, y: Array) -> Multipliers | None:
+    """Read from the fitted attributes of any SVC that was fitted on the labels `y`, if it has them."""
+    if not all(hasattr(estimator, name) for name in ("support_", "dual_coef_", "intercept_")):
+        return None
+    classes, support, coefficients = (
+        np.unique(y),
+        np.asarray(estimator.support_, np.intp),
+        estimator.dual_coef_,
+    )
+    coefficients = (
+        coefficients.toarray() if sparse.issparse(coefficients) else np.asarray(coefficients, float)
+    )
+    if coefficients.shape != (len(classes) - 1, len(support)):
+        return None
+    labels = np.searchsorted(classes, y[support])
+    order = np.argsort(labels, kind="stable")
+    sign = scikit_learn_sign(len(classes))
+    counts = np.bincount(labels, minlength=len(classes))
+    return Multipliers(
+        support[order], counts, sign * coefficients[:, order], sign * np.ravel(estimator.intercept_)
+    )
+
+
+def scikit_learn_sign(n_classes: int) -> float:
+    """With two classes, scikit-learn makes the second the positive one."""
+    return -1.0 if n_classes == 2 else 1.0

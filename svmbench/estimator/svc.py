@@ -14,7 +14,7 @@ from svmbench.errors import missing_module
 from svmbench.estimator import inputs
 from svmbench.estimator.auto import Auto
 from svmbench.estimator.machine import Machine
-from svmbench.estimator.pairs import PairedProblem, Trained, train
+from svmbench.estimator.pairs import PairedProblem, Trained, scikit_learn_sign, train
 from svmbench.solvers.grader import margin_of
 from svmbench.solvers.kernels import Array, Kernel, Matrix
 from svmbench.solvers.problem import DualSolver, Samples
@@ -133,7 +133,9 @@ class SVC(ClassifierMixin, BaseEstimator):
             kernel = Kernel(self.kernel, gamma, self.coef0, self.degree)
         labels, weights = self._weigh_classes(y, inputs.checked_weights(sample_weight, X.shape[0]))
         samples = shared or Samples(inputs.fastest_layout(X))
-        return PairedProblem(samples, labels, len(self.classes_), weights, kernel, self.tol, self.max_iter, self.cache_size)
+        return PairedProblem(
+            samples, labels, len(self.classes_), weights, kernel, self.tol, self.max_iter, self.cache_size
+        )
 
     def _weigh_classes(self, y: Any, weights: Array) -> tuple[Array, Array]:
         """A row of no weight is left out altogether, and so is a class of such rows."""
@@ -161,10 +163,15 @@ class SVC(ClassifierMixin, BaseEstimator):
         found = trained.multipliers
         self._machine = Machine.of(paired.kernel, paired.samples.X, paired.labels, [found])
         self._gamma = paired.kernel.gamma
-        sign = -1.0 if paired.n_classes == 2 else 1.0  # scikit-learn's positive class is the second
+        sign = scikit_learn_sign(paired.n_classes)
         self.support_, self.n_support_ = found.support.astype(np.int32), found.class_counts.astype(np.int32)
-        self.support_vectors_ = self._like_input(np.empty((0, 0)) if paired.kernel.name == "precomputed" else self._machine.points)
-        self.dual_coef_, self.intercept_ = self._like_input(sign * found.coefficients), sign * found.intercepts
+        self.support_vectors_ = self._like_input(
+            np.empty((0, 0)) if paired.kernel.name == "precomputed" else self._machine.points
+        )
+        self.dual_coef_, self.intercept_ = (
+            self._like_input(sign * found.coefficients),
+            sign * found.intercepts,
+        )
         self.n_iter_, self.fit_status_ = trained.iterations, int(trained.problem is not None)
         self.solver_ = trained.chosen or type(self.dual_solver()).__name__
         self._squared_weight_norm = trained.squared_weight_norm
@@ -189,7 +196,7 @@ class SVC(ClassifierMixin, BaseEstimator):
         if self.kernel != "linear":
             raise AttributeError("coef_ is only available when using a linear kernel")
         machine = self._fitted()
-        return self._like_input(machine.directions.T * (-1 if machine.n_classes == 2 else 1))
+        return self._like_input(machine.directions.T * scikit_learn_sign(machine.n_classes))
 
     def _called_kernel(self, X: Any) -> Array:
         values = self.kernel(X, self._fit_input)
@@ -199,16 +206,24 @@ class SVC(ClassifierMixin, BaseEstimator):
         return values
 
     def _new_rows(self, X: Any) -> Matrix:
-        return self._called_kernel(X) if callable(self.kernel) else inputs.checked_features(self, X, reset=False)
+        return (
+            self._called_kernel(X) if callable(self.kernel) else inputs.checked_features(self, X, reset=False)
+        )
 
     def decision_function(self, X: Any) -> Array:
-        machine, threads = self._fitted(), inputs.thread_count(self.n_jobs)
-        return machine.decision_function(self._new_rows(X), self.decision_function_shape, threads)[0]
+        return self.answer(
+            self._fitted(), "decision_function", self._new_rows(X), inputs.thread_count(self.n_jobs)
+        )[0]
 
     def predict(self, X: Any) -> Array:
-        machine = self._fitted()
+        return self.answer(self._fitted(), "predict", self._new_rows(X), inputs.thread_count(self.n_jobs))[0]
+
+    def answer(self, machine: Machine, method: str, X: Matrix, threads: int) -> Array:
+        """What `method` gives with this estimator's options, for each of the machine's models."""
+        if method == "decision_function":
+            return machine.decision_function(X, self.decision_function_shape, threads)
         if self.break_ties and self.decision_function_shape == "ovo":
             raise ValueError("break_ties must be False when decision_function_shape is 'ovo'")
         if self.break_ties and machine.n_classes > 2:
-            return self.classes_[self.decision_function(X).argmax(axis=1)]
-        return self.classes_[machine.predict(self._new_rows(X), inputs.thread_count(self.n_jobs))[0]]
+            return self.classes_[machine.decision_function(X, "ovr", threads).argmax(axis=2)]
+        return self.classes_[machine.predict(X, threads)]

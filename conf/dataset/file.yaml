@@ -1,0 +1,2 @@
+# Needs dataset.path and, for a table, dataset.target.
+source: file

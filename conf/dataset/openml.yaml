@@ -1,0 +1,2 @@
+# Needs dataset.name or dataset.id.
+source: openml

@@ -1,0 +1,2 @@
+cvxopt:
+  _target_: svmbench.solvers.cvxopt.Cvxopt

@@ -1,0 +1,2 @@
+qp:
+  _target_: svmbench.solvers.qp.QP

@@ -1,0 +1,2 @@
+sklearn:
+  _target_: sklearn.svm.SVC

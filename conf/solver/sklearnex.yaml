@@ -1,0 +1,2 @@
+sklearnex:
+  _target_: sklearnex.svm.SVC

@@ -1,0 +1,2 @@
+smo:
+  _target_: svmbench.solvers.smo.SMO

@@ -1,0 +1,1 @@
+"""The command line. Hydra and OmegaConf objects go no further than this package."""

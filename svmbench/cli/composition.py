@@ -1,0 +1,119 @@
+"""Composes the configuration with Hydra, and puts its errors into the user's terms."""
+
+import argparse
+import os
+import re
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+from unittest.mock import patch
+
+import hydra
+import yaml
+from hydra.errors import HydraException, MissingConfigException, OverrideParseException
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import ConfigKeyError, OmegaConfBaseException
+
+from svmbench.cli.schema import KEYS
+from svmbench.cli.words import Words, for_hydra, literal, split_names
+from svmbench.errors import UserError, suggestion
+
+PACKAGE = "svmbench.conf"
+GROUPS = ("experiment", "solver", "dataset", "rules")
+
+
+def user_folders(words: Words) -> list[Path]:
+    """The user's config folders. Their solvers' modules may lie in them, beside them or here."""
+    folders = [Path(name).expanduser().absolute() for name in words.config_dirs]
+    for folder in folders:
+        if not folder.is_dir():
+            raise UserError(f"--config-dir {folder} is not a folder.")
+    folders += [Path("conf").absolute()] if Path("conf").is_dir() else []
+    for place in (Path.cwd(), *(place for folder in folders for place in (folder.parent, folder))):
+        if str(place) not in sys.path:
+            sys.path.append(str(place))
+    return folders
+
+
+def hydra_overrides(words: Words) -> list[str]:
+    folders = user_folders(words)
+    for word in words.overrides:
+        group, _, value = word.lstrip("+").partition("=")
+        for name in split_names(value) if group in GROUPS else ():
+            _check_choice(group, name, folders)
+    search_path = f"hydra.searchpath=[{','.join(literal(f'file://{folder}') for folder in folders)}]"
+    return [*for_hydra(words.overrides, words.multirun), *([search_path] if folders else [])]
+
+
+def _check_choice(group: str, name: str, folders: Sequence[Path]) -> None:
+    """Hydra passes over these two mistakes without a word."""
+    packaged = files(PACKAGE) / group / f"{name}.yaml"
+    for file in (folder / group / f"{name}.yaml" for folder in folders):
+        if not file.is_file():
+            continue
+        if packaged.is_file() and packaged.read_bytes() != file.read_bytes():
+            raise UserError(
+                f"{file} is shadowed by svmbench's own {group} '{name}', and would be ignored. Rename it."
+            )
+        if group == "experiment" and not re.search(rb"(?m)^\s*#\s*@package\s+_global_", file.read_bytes()):
+            raise UserError(f"{file} would have no effect. Make its first line: # @package _global_")
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    try:
+        yield
+    except MissingConfigException as error:
+        group, _, name = (error.missing_cfg_file or "").rpartition("/")
+        known = error.options or []
+        raise UserError(
+            f"Unknown {group} '{name}'.{suggestion(name, known)} Choose from: {', '.join(known)}. "
+            f"Your own goes in conf/{group}/{name}.yaml."
+        ) from None
+    except OverrideParseException as error:
+        raise UserError(
+            f"Cannot read '{error.override}'. Write key=value or 'key=[a,b]'. See --help."
+        ) from None
+    except (HydraException, OmegaConfBaseException, yaml.YAMLError) as error:
+        cause = error.__cause__ if isinstance(error.__cause__, OmegaConfBaseException) else error
+        key = getattr(cause, "full_key", None)
+        if isinstance(cause, ConfigKeyError) and key:
+            raise UserError(f"Unknown key '{key}' in a config file.{suggestion(key, KEYS)}") from None
+        if "Cannot merge" in str(cause) or "Cannot assign" in str(cause) or "Merge error" in str(cause):
+            hint = (
+                " A file chooses a solver or data set under `defaults:`, as in `- override /solver: [smo]`."
+            )
+        else:
+            hint = ""
+        first_lines = " ".join(line.strip() for line in str(cause).split("\n    full_key")[0].splitlines())
+        raise UserError(f"{f'{key}: ' if key else ''}{first_lines}{hint}") from None
+
+
+def plain(config: DictConfig) -> dict[str, Any]:
+    with explained():
+        values: Any = OmegaConf.to_container(config, resolve=True, throw_on_missing=True)
+    if values["experiment"] is not None:
+        raise UserError("The experiment's file has no effect. Make its first line: # @package _global_")
+    return dict(values)
+
+
+def compose(words: Words) -> dict[str, Any]:
+    with explained(), hydra.initialize_config_module(PACKAGE, version_base="1.3"):
+        return plain(hydra.compose("config", hydra_overrides(words)))
+
+
+def run_under_hydra(job: Callable[[DictConfig], Any], words: Words) -> None:
+    """Hydra's own command line, for multirun, its launchers and its other flags."""
+    arguments = ["svmbench", *hydra_overrides(words), *words.flags]
+    # Python 3.14's argparse rejects one of Hydra's help objects, which is not a string.
+    lenient_help = patch.object(argparse.ArgumentParser, "_check_help", lambda *_: None, create=True)
+    with (
+        explained(),
+        lenient_help,
+        patch.object(sys, "argv", arguments),
+        patch.dict(os.environ, HYDRA_FULL_ERROR="1"),
+    ):
+        hydra.main(config_path=f"pkg://{PACKAGE}", config_name="config", version_base="1.3")(job)()

@@ -1,0 +1,33 @@
+"""The entry point: picks the command, and turns a user's mistake into one message."""
+
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from importlib.resources import files
+
+from svmbench.errors import NoRunSucceeded, UserError
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    if {"-h", "--help"} & set(words) or words[:1] == ["help"]:
+        print((files("svmbench.cli") / "help.txt").read_text(encoding="utf-8"), end="")
+        return 0
+    # Both, because a shell starts a background job with SIGINT ignored.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.default_int_handler)
+    try:
+        from svmbench.cli.commands import dispatch
+
+        return dispatch(words)
+    except UserError as error:
+        print(f"svmbench: {error}", file=sys.stderr)
+        return 2
+    except NoRunSucceeded:
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:  # as under `| head`; Python would complain again when it flushes stdout
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141

@@ -1,0 +1,1 @@
+"""Cross-validation with shared work, cold timed fits, and the processes that run them."""

@@ -1,0 +1,74 @@
+"""From a solver's config to an estimator. Both kinds of plug-in become a scikit-learn classifier here."""
+
+from collections.abc import Mapping
+from pkgutil import resolve_name
+from typing import Any
+
+from sklearn.base import clone
+
+from svmbench.errors import UserError, missing_module
+from svmbench.estimator.svc import SVC
+from svmbench.records import Run
+from svmbench.settings import Settings, SolverSpec
+
+
+def instantiate(config: Any) -> Any:
+    """Call `_target_` with the other keys, nested ones first, as Hydra would."""
+    if isinstance(config, list):
+        return [instantiate(item) for item in config]
+    if not isinstance(config, Mapping):
+        return config
+    arguments = {key: instantiate(value) for key, value in config.items() if key != "_target_"}
+    if "_target_" not in config:
+        return arguments
+    return resolve_name(config["_target_"])(*arguments.pop("_args_", ()), **arguments)
+
+
+class Backend:
+    def __init__(self, spec: SolverSpec) -> None:
+        self.spec = spec
+        try:
+            made = instantiate(spec.config)
+        except Exception as error:
+            cause = (
+                missing_module(error)
+                if isinstance(error, ModuleNotFoundError)
+                else f"{type(error).__name__}: {error}"
+            )
+            raise UserError(
+                f"solver={spec.name} ({spec.config['_target_']}) cannot be loaded. {cause}"
+            ) from error
+        if hasattr(made, "solve"):
+            made = SVC(solver=made)
+        elif not all(hasattr(made, method) for method in ("fit", "predict", "get_params")):
+            raise UserError(
+                f"solver={spec.name} is neither a dual solver, with solve(problem), nor a scikit-learn "
+                "classifier, with fit, predict and get_params. See docs/solvers.md."
+            )
+        self._template = made
+        self.parameters = frozenset(made.get_params(deep=False))
+        self.gives_probabilities = hasattr(made, "predict_proba")
+        self.shares_work = type(made) is SVC and hasattr(made.dual_solver(), "solve_path")
+
+    def estimator(self, run: Run, settings: Settings, threads: int) -> Any:
+        """A new one, with each of the sweep's values that it has a parameter for."""
+        values: dict[str, Any] = {"C": run.C, "kernel": "linear"}
+        if run.features == "none":
+            values.update(run.kernel_parameters)
+        values.update(tol=settings.tol, cache_size=settings.cache_size, class_weight=settings.class_weight)
+        values["max_iter"] = settings.max_iter if settings.max_iter >= 0 else None
+        values.update(
+            {
+                k: v
+                for k, v in (("n_jobs", threads), ("random_state", settings.seed))
+                if k not in self.spec.config
+            }
+        )
+        given = {
+            name: value for name, value in values.items() if name in self.parameters and value is not None
+        }
+        if (
+            type(self._template) is SVC
+        ):  # a dual solver keeps no state, and cloning costs more than a small fit
+            return SVC(**{**vars(self._template), **given})
+        return clone(self._template).set_params(**given)

@@ -1,0 +1,1 @@
+"""The winning model: preparation, added features and classifier, saved without pickle."""
