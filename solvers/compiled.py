@@ -31,7 +31,7 @@ def exp_of_negative(_: Any, x: Any) -> Any:
     """exp(min(x, 0)) to about one unit in the last place. Numba's own exp is a scalar call."""
     # The floor keeps later products clear of subnormal numbers, which are slow.
     mantissa_bits, exponent_bias, degree, floor = (
-        (23, 127, 7, -60) if x.bitwidth == 32 else (52, 1023, 13, -300)
+        (23, 127, 7, -60) if x.bitwidth == 32 else (52, 1023, 12, -300)
     )
     log2_high = 0.693359375  # so few bits that its multiples are exact
     log2_low = -2.1219444005469058e-4
@@ -50,11 +50,15 @@ def exp_of_negative(_: Any, x: Any) -> Any:
         shifted = multiply_add(value, real(1 / math.log(2)), rounder)
         power = builder.fsub(shifted, rounder)
         rest = multiply_add(power, real(-log2_low), multiply_add(power, real(-log2_high), value))
-        series = real(1 / math.factorial(degree))
-        for order in reversed(range(degree)):
-            series = multiply_add(series, rest, real(1 / math.factorial(order)))
+        # Taylor's series by Estrin's scheme, whose steps do not wait for one another as Horner's do.
+        terms = [real(1 / math.factorial(order)) for order in range(degree + 1)]
+        while len(terms) > 1:
+            pairs = [
+                multiply_add(high, rest, low) for low, high in zip(terms[::2], terms[1::2], strict=False)
+            ]
+            terms, rest = pairs + terms[2 * len(pairs) :], builder.fmul(rest, rest)
         two_to_power = builder.shl(builder.bitcast(shifted, integer), integer(mantissa_bits))
-        return builder.fmul(series, builder.bitcast(two_to_power, real))
+        return builder.fmul(terms[0], builder.bitcast(two_to_power, real))
 
     return x(x), emit
 

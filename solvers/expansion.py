@@ -1,113 +1,126 @@
 """Kernel values against fixed points, and weighted sums of them, in tiles that stay in the CPU's cache."""
 
-from collections.abc import Sequence
-from itertools import pairwise
-from typing import Any
+import math
+from collections.abc import Callable, Iterator
 
 import numpy as np
 from scipy import sparse
 from scipy.spatial.distance import cdist
 
-from svmbench.solvers.kernels import Array, Kernel, Matrix, kernel_block, squared_norms
-from svmbench.solvers.threads import spans, thread_map
+from svmbench.solvers.compiled import compiled
+from svmbench.solvers.kernels import Array, Formula, Kernel, Matrix, kernel_block, kernel_row, squared_norms
+from svmbench.solvers.threads import Result, spans, thread_map
 
-TILE_ROWS = 256
-TILE_COLUMNS = 256
+TILE = 256  # rows and points: float64 products that fit in L2
+WIDE = 128  # features from which BLAS needs larger tiles to reach its speed
+STRIP = 64
+LINEAR_ROWS = 4096
 THREADED_FROM = 200_000  # kernel values; fewer take less time than waking a thread
 
 
+@compiled
+def _add_weighted(
+    formula: Formula,
+    dots: Array,
+    point_norms: Array,
+    row_norms: Array,
+    weights: Array,
+    bounds: Array,
+    sums: Array,
+) -> None:
+    """sums[group, row] += Σ K(point, row)·weights[point] over a tile of `dots`, which is points × rows."""
+    n_points, n_rows = dots.shape
+    values, product = np.empty((STRIP, n_rows)), np.empty(sums.shape[1:])
+    for group in range(len(bounds) - 1):
+        total, stop = sums[group].reshape(-1), min(bounds[group + 1], n_points)
+        for first in range(max(bounds[group], 0), stop, STRIP):
+            count = min(STRIP, stop - first)
+            for p in range(count):
+                kernel_row(formula, dots[first + p], point_norms[first + p], row_norms, values[p])
+            if weights.shape[1] == 1:
+                for p in range(count):
+                    weight = weights[first + p, 0]
+                    for t in range(n_rows):
+                        total[t] += weight * values[p, t]
+            else:
+                np.dot(values[:count].T, weights[first : first + count], product)
+                addend = product.reshape(-1)
+                for t in range(len(total)):
+                    total[t] += addend[t]
+
+
 class Basis:
-    """The functions K(·, z) for the rows z of `points`.
+    """The functions K(·, z) for the rows z of `points`, in float64.
 
     For a precomputed kernel, `points` are the column numbers of the values to take.
     """
 
-    def __init__(self, kernel: Kernel, points: Matrix, dtype: Any = np.float64) -> None:
-        self.kernel, self.dtype, self.size = kernel, dtype, points.shape[0]
-        self._sparse = sparse.issparse(points)
-        self._origin = None
-        self._by_differences = False
-        if kernel.name == "precomputed":
-            self.points = points
-            return
+    def __init__(self, kernel: Kernel, points: Matrix) -> None:
+        self.kernel, self.size = kernel, points.shape[0]
+        self._sparse, self._precomputed = sparse.issparse(points), kernel.name == "precomputed"
+        self._origin, self._by_differences = None, False
         if kernel.name == "rbf" and not self._sparse and self.size:
             # Distances do not depend on the origin, and a near one avoids cancellation.
             self._origin = points[:: self.size // 64 + 1].mean(axis=0, dtype=np.float64)
-        self.points = self._moved(points)
-        self.norms = squared_norms(self.points)
-        if not self._sparse and kernel.needs_differences(self.norms.max(initial=0)):
-            self._by_differences, self._origin, self.points = True, None, points
-        self._transposed: dict[tuple[int, int], Matrix] = {}
-
-    def _moved(self, X: Matrix) -> Matrix:
-        if self._sparse:
-            return sparse.csr_array(X, dtype=self.dtype)
-        if sparse.issparse(X):
-            X = X.toarray()
-        if self._origin is None:
-            return np.asarray(X, self.dtype)
-        return np.subtract(X, self._origin, out=np.empty(X.shape, self.dtype))
+        self._points, self._norms = self._prepared(points)
+        if not self._sparse and kernel.needs_differences(self._norms.max(initial=0)):
+            self._origin, self._by_differences = None, True
+            self._points, self._norms = self._prepared(points)
+        wide = self._sparse or points.shape[-1] >= WIDE
+        self.rows_per_tile = TILE * (2 if wide else 1)
+        self._tiles = [(span, self._points[span]) for span in spans(self.size, TILE * (4 if wide else 1))]
 
     def _prepared(self, X: Matrix) -> tuple[Matrix, Array]:
-        if self.kernel.name == "precomputed":
-            return X, np.empty(0)
-        X = self._moved(X)
-        return X, squared_norms(X)
+        """X in the points' layout and about their origin, with its squared norms."""
+        if self._sparse:
+            X = sparse.csr_array(X, dtype=np.float64)
+        elif not self._precomputed:
+            X = X.toarray() if sparse.issparse(X) else X
+            X = np.asarray(X, np.float64) if self._origin is None else X - self._origin
+        return X, np.zeros(X.shape[0]) if self._precomputed or self._by_differences else squared_norms(X)
 
-    def _tile(self, X: Matrix, norms: Array, columns: slice) -> Array:
-        if self.kernel.name == "precomputed":
-            return np.asarray(X[:, self.points[columns]], self.dtype)
-        column_norms = self.norms[columns]
-        if self._by_differences:
-            dots = -0.5 * cdist(X, self.points[columns], "sqeuclidean").astype(self.dtype)
-            norms, column_norms = np.zeros_like(norms), np.zeros_like(column_norms)
-        elif self._sparse:
-            dots = (X @ self._sparse_columns(columns)).toarray(order="C")
-        else:
-            dots = X @ self.points[columns].T
-        values = np.empty_like(dots)
-        kernel_block(self.kernel.formula, dots, norms, column_norms, values)
-        return values
-
-    def _sparse_columns(self, columns: slice) -> Matrix:
-        key = (columns.start, columns.stop)
-        if key not in self._transposed:
-            self._transposed[key] = self.points[columns].T.tocsr()
-        return self._transposed[key]
-
-    def _tiles(self, start: int, stop: int) -> list[slice]:
-        # Each sparse tile costs an index as long as the features, and wide rows need large products.
-        width = TILE_COLUMNS * (64 if self._sparse else 4 if self.points.shape[-1] > 128 else 1)
-        return [slice(start + span.start, start + span.stop) for span in spans(stop - start, width)]
+    def _dots(self, X: Matrix) -> Iterator[tuple[slice, Array, Array]]:
+        """For each tile of points: where it is, its products with X's rows, and those rows' norms."""
+        X, norms = self._prepared(X)
+        transposed = X.T.tocsr() if self._sparse else X.T
+        for span, points in self._tiles:
+            if self._precomputed:
+                dots = np.ascontiguousarray(transposed[points], np.float64)
+            elif self._by_differences:  # with norms of zero, −½‖x − z‖² takes the product's place
+                dots = -0.5 * cdist(points, X, "sqeuclidean")
+            else:
+                dots = (points @ transposed).toarray(order="C") if self._sparse else points @ transposed
+            yield span, dots, norms
 
     def values(self, X: Matrix, threads: int = 1) -> Array:
         """The matrix K(x, z)."""
-        matrix = np.empty((X.shape[0], self.size), self.dtype)
+        matrix = np.empty((X.shape[0], self.size))
 
         def fill(rows: slice) -> None:
-            prepared = self._prepared(X[rows])
-            for columns in self._tiles(0, self.size):
-                matrix[rows, columns] = self._tile(*prepared, columns)
+            for span, dots, norms in self._dots(X[rows]):
+                tile = np.empty_like(dots)
+                kernel_block(self.kernel.formula, dots, self._norms[span], norms, tile)
+                matrix[rows, span] = tile.T
 
-        thread_map(fill, spans(X.shape[0], TILE_ROWS), self.useful_threads(X.shape[0], threads))
+        self.over_rows(fill, X.shape[0], threads)
         return matrix
 
-    def group_sums(self, X: Matrix, weights: Array, bounds: Sequence[int]) -> Array:
+    def group_sums(self, X: Matrix, weights: Array, bounds: Array) -> Array:
         """Σ K(x, z)·weights[z] over each group of points: (groups, rows of X, columns of weights)."""
         sums = np.zeros((len(bounds) - 1, X.shape[0], weights.shape[1]))
-        prepared = self._prepared(X)
-        for columns in self._tiles(0, self.size):
-            values = self._tile(*prepared, columns)
-            for group, (start, stop) in enumerate(pairwise(bounds)):
-                start, stop = max(start, columns.start), min(stop, columns.stop)
-                if start < stop:
-                    sums[group] += (
-                        values[:, start - columns.start : stop - columns.start] @ weights[start:stop]
-                    )
+        for span, dots, norms in self._dots(X):
+            _add_weighted(
+                self.kernel.formula, dots, self._norms[span], norms, weights[span], bounds - span.start, sums
+            )
         return sums
 
-    def useful_threads(self, n_rows: int, threads: int) -> int:
-        return threads if n_rows * self.size >= THREADED_FROM else 1
+    def over_rows(
+        self, work: Callable[[slice], Result], n_rows: int, threads: int, most: int = 2**30
+    ) -> list[Result]:
+        """`work` on tiles of at `most` so many rows, in threads if there is enough to do."""
+        threads = threads if n_rows * self.size >= THREADED_FROM else 1
+        n_tiles = math.ceil(n_rows / min(self.rows_per_tile, most) / threads) * threads
+        return thread_map(work, spans(n_rows, 8 * math.ceil(n_rows / max(n_tiles, 1) / 8) or 1), threads)
 
 
 def near_origin(points: Matrix) -> Matrix:
@@ -119,11 +132,11 @@ def expand(kernel: Kernel, X: Matrix, rows: Array, centres: Array, weights: Arra
     """Σⱼ weights[j]·K(X[i], X[centres[j]]) for each i in `rows`, in float64. Σ weights = 0."""
     if kernel.name == "linear":
         direction = near_origin(X[centres]).T @ weights
-        return np.concatenate([X[rows[span]] @ direction for span in spans(len(rows), 16 * TILE_ROWS)])
+        return np.concatenate([X[rows[span]] @ direction for span in spans(len(rows), LINEAR_ROWS)])
     basis = Basis(kernel, centres if kernel.name == "precomputed" else X[centres])
-    sums = thread_map(
-        lambda span: basis.group_sums(X[rows[span]], weights[:, None], (0, basis.size)).ravel(),
-        spans(len(rows), TILE_ROWS),
-        basis.useful_threads(len(rows), threads),
+    column, bounds = weights.reshape(-1, 1), np.array([0, basis.size])
+    return np.concatenate(
+        basis.over_rows(
+            lambda span: basis.group_sums(X[rows[span]], column, bounds).ravel(), len(rows), threads
+        )
     )
-    return np.concatenate(sums)

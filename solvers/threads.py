@@ -60,7 +60,8 @@ blas_threads = _BlasLimit()
 
 def usable_blas_threads() -> int:
     """What the environment, threadpoolctl or an enclosing `thread_map` allows BLAS."""
-    return min((library.num_threads for library in _blas_libraries()), default=_MOST_THREADS)
+    # The largest, since some packages bring a BLAS that is built without threads.
+    return max((library.num_threads for library in _blas_libraries()), default=_MOST_THREADS)
 
 
 def stop_if_abandoned() -> None:

@@ -5,7 +5,7 @@ from typing import Protocol
 
 import numpy as np
 from scipy import sparse
-from scipy.linalg import blas, lapack
+from scipy.linalg import blas, get_lapack_funcs
 
 from svmbench.solvers.kernels import Array, Matrix, squared_norms
 from svmbench.solvers.threads import spans, thread_map
@@ -15,6 +15,7 @@ Solve = Callable[[Array], Array]
 
 class Curvature(Protocol):
     scale: float  # the size of K's diagonal
+    correctors: int  # extra solves that a step is worth, given what its factorisation costs
 
     def times(self, vector: Array) -> Array: ...
 
@@ -25,11 +26,17 @@ class Curvature(Protocol):
 
 
 def _cholesky(symmetric: Array) -> Solve | None:
-    factor, failed = lapack.dpotrf(symmetric.T, lower=True, overwrite_a=True, clean=False)
+    factorise, back_substitute = get_lapack_funcs(("potrf", "trtrs"), (symmetric,))
+    factor, failed = factorise(symmetric.T, lower=True, overwrite_a=True, clean=False)
     if failed:
         return None
-    # Two triangular solves: for one right-hand side, dpotrs would repack the whole factor.
-    return lambda b: lapack.dtrtrs(factor, lapack.dtrtrs(factor, b, lower=True)[0], lower=True, trans=1)[0]
+
+    def solve(b: Array) -> Array:
+        # Two triangular solves: for one right-hand side, potrs would repack the whole factor.
+        half, _ = back_substitute(factor, b, lower=True)
+        return back_substitute(factor, half, lower=True, trans=1)[0].astype(np.float64, copy=False)
+
+    return solve
 
 
 class Dense:
@@ -37,15 +44,26 @@ class Dense:
 
     def __init__(self, K: Array) -> None:
         self._K, self._work = K, np.empty_like(K)
+        self.correctors = min(len(K) // 400, 4)
         self.scale = float(np.abs(K.diagonal()).mean()) or 1.0
 
     def times(self, vector: Array) -> Array:
         return blas.dsymv(1.0, self._K.T, vector)
 
     def factor(self, diagonal: Array) -> Solve | None:
-        np.copyto(self._work, self._K)
-        self._work.flat[:: len(diagonal) + 1] += diagonal
-        return _cholesky(self._work)
+        n, work = len(diagonal), self._work
+        # While the diagonal is strong, float32 gives as good a direction in half the time. The residuals
+        # stay in float64, so the later steps make up for its error.
+        if (
+            n > 500
+            and 1e-6 < self.scale < 1e6
+            and 1e-7 * n < diagonal.min() / self.scale
+            and diagonal.max() < 1e20
+        ):
+            work = work.reshape(-1).view(np.float32)[: n * n].reshape(n, n)
+        np.copyto(work, self._K)
+        work.flat[:: n + 1] += diagonal
+        return _cholesky(work)
 
     def restricted(self, rows: Array) -> Curvature:
         return Dense(self._K[np.ix_(rows, rows)])
@@ -56,6 +74,7 @@ class LowRank:
 
     def __init__(self, F: Matrix, threads: int) -> None:
         self._F, self._threads = F, threads
+        self.correctors = min(F.shape[1] // 400, 4)
         self.scale = float(squared_norms(F).mean()) or 1.0
 
     def times(self, vector: Array) -> Array:

@@ -10,6 +10,7 @@ from svmbench.solvers.problem import bias_interval
 from svmbench.solvers.qp.steps import BoxQP, NewtonSystem, Point, starting_point
 from svmbench.solvers.threads import stop_if_abandoned
 
+PATIENCE = 4
 Steps = Callable[[BoxQP, Point], Iterator[Point]]
 
 
@@ -29,19 +30,21 @@ def minimise(qp: BoxQP, steps: Steps, tol: float, most_steps: int) -> Vertex:
         relative_gap = point.gap / np.abs(point.beta).sum()
         if not np.isfinite(relative_gap):
             break
-        if relative_gap < 1e-4 or iteration == most_steps:
+        if relative_gap < min(max(tol / 10, 1e-4), 1e-3) or iteration == most_steps:
             beta = _cross_over(qp, point, before)
             gradient = qp.gradient(beta)
             least, most = bias_interval(beta, gradient, qp.lower, qp.upper)
             balanced = abs(beta.sum() - qp.total) <= 1e-10 * np.abs(beta).sum()
             if balanced and least - most < best.violation:
-                best = Vertex(beta, least - most, 0)
+                best = Vertex(beta, least - most, iteration)
             # Well under tol, and under the outputs' own spread, so that the support vectors are right.
             goal = 1e-2 * tol * min(1.0, float(np.ptp(qp.p - gradient)))
             if best.violation <= max(goal, 1e-14) or relative_gap < 1e-18:
                 break
+            if relative_gap < 1e-10 and iteration >= best.iterations + PATIENCE:  # at the limit of float64
+                break
         if best.violation == np.inf:
-            best = Vertex(point.beta, np.inf, 0)
+            best = Vertex(point.beta, np.inf, iteration)
         before = point
     return best._replace(iterations=iteration)
 

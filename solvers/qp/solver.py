@@ -18,7 +18,7 @@ from svmbench.solvers.problem import (
 )
 from svmbench.solvers.qp.curvature import Curvature, Dense, is_tall, of_features
 from svmbench.solvers.qp.interior import Vertex, minimise
-from svmbench.solvers.qp.screening import minimise_tall
+from svmbench.solvers.qp.screening import minimise_screened
 from svmbench.solvers.qp.steps import BoxQP, descent_steps, mehrotra_steps
 from svmbench.solvers.threads import blas_threads
 
@@ -76,15 +76,17 @@ def _solve_linear(problem: DualProblem, most_steps: int) -> Vertex:
         # Where Σβ = 0 the origin is free, and a far one costs digits. A near one is not worth a copy.
         if (np.abs(sample.mean(axis=0)) > 10 * sample.std()).any():
             F = F - sample.mean(axis=0)
-    return minimise_tall(
-        _boxed(problem, of_features(F, problem.threads)), F.shape[1], problem.tol, most_steps
-    )
+    qp = _boxed(problem, of_features(F, problem.threads))
+    if (
+        problem.max_iter >= 0 or np.isinf(problem.C).any()
+    ):  # a step limit is for one solve, and inf is no bound to hold
+        return minimise(qp, mehrotra_steps, problem.tol, most_steps)
+    return minimise_screened(qp, F.shape[1], problem.tol, most_steps)
 
 
 def _solve_dense(problem: DualProblem, most_steps: int) -> Vertex:
     K = problem.kernel_matrix()
-    steps = mehrotra_steps if is_convex(problem, K) else descent_steps
-    curvature = Dense(K)
+    steps, curvature = mehrotra_steps if is_convex(problem, K) else descent_steps, Dense(K)
     if not problem.kernel.always_convex:
         # A constant changes nothing where Σβ = 0, and removes negative curvature across that plane.
         K += 100 * np.abs(K).max()

@@ -67,16 +67,17 @@ class NewtonSystem:
 
 
 def starting_point(qp: BoxQP) -> Point:
-    """Inside the box and on the equality, near zero where the box is huge, and perfectly centred."""
+    """Inside the box, on the equality and perfectly centred."""
     width = qp.upper - qp.lower
-    rising = qp.upper > 0
-    alpha = np.minimum(width / 2, 100 / qp.K.scale)
-    excess = alpha[rising].sum() - alpha[~rising].sum() - qp.total
-    heavy = rising if excess > 0 else ~rising
-    alpha[heavy] *= max(1 - abs(excess) / max(alpha[heavy].sum(), 1e-300), 1e-6)
-    beta = np.where(rising, alpha, -alpha)
+    if qp.total:
+        beta = qp.lower + width * (qp.total - qp.lower.sum()) / width.sum()
+    else:  # near zero where the box is huge
+        rising = qp.upper > 0
+        alpha = np.minimum(width / 2, 1e4 / qp.K.scale)
+        sums = np.where(rising, alpha[rising].sum(), alpha[~rising].sum())
+        beta = np.where(rising, alpha, -alpha) * sums.min() / sums
     slack = np.array([beta - qp.lower, qp.upper - beta])
-    return Point(beta, slack, (1 + qp.gradient(beta).std()) * alpha.mean() / slack)
+    return Point(beta, slack, (1 + qp.gradient(beta).std() / 10) * slack.min(axis=0).mean() / slack)
 
 
 def _longest(values: Array, change: Array) -> float:
@@ -98,8 +99,12 @@ def _moved(at: Point, by: Point, primal: float, dual: float) -> Point:
     )
 
 
+def _reach(at: Point, by: Point) -> float:
+    return min(_longest(at.slack, by.slack), _longest(at.multiplier, by.multiplier))
+
+
 def _advanced(at: Point, by: Point) -> Point:
-    length = min(_longest(at.slack, by.slack), _longest(at.multiplier, by.multiplier))
+    length = _reach(at, by)
     return _moved(at, by, length, length)
 
 
@@ -108,10 +113,20 @@ def mehrotra_steps(qp: BoxQP, at: Point) -> Iterator[Point]:
     while True:
         gradient, system, gap = qp.gradient(at.beta), NewtonSystem(qp.K, at.stiffness), at.gap
         predictor = _direction(qp, at, gradient, system, 0.0)
-        aim = (_advanced(at, predictor).gap / gap) ** 3 * gap / at.slack.size
-        corrected = _advanced(
-            at, _direction(qp, at, gradient, system, aim - predictor.slack * predictor.multiplier)
-        )
+        centre = (_advanced(at, predictor).gap / gap) ** 3 * gap / at.slack.size
+        aim = centre - predictor.slack * predictor.multiplier
+        by = _direction(qp, at, gradient, system, aim)
+        for _ in range(qp.K.correctors):
+            # Gondzio: look further than the step can go, and pull the products that stray back to the centre.
+            reach = _reach(at, by)
+            further = min(1.0, 1.3 * reach + 0.2)
+            trial = _moved(at, by, further, further)
+            products = trial.slack * trial.multiplier
+            aim = aim + np.maximum(np.clip(products, centre / 10, centre * 10) - products, -10 * centre)
+            if reach > 0.9 or _reach(at, longer := _direction(qp, at, gradient, system, aim)) < 1.01 * reach:
+                break
+            by = longer
+        corrected = _advanced(at, by)
         if corrected.gap > 0.95 * gap:
             # The correction can make the iterates cycle. A plain step back to the centre ends that.
             corrected = _advanced(at, _direction(qp, at, gradient, system, 0.5 * gap / at.slack.size))

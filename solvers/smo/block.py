@@ -8,59 +8,75 @@ import numpy as np
 from svmbench.solvers.compiled import INDEX_MASK, compiled, rank_key
 from svmbench.solvers.kernels import Array, kernel_row
 from svmbench.solvers.smo.source import DENSE, Source, inner_products, take_points
-from svmbench.solvers.smo.state import Cache, Iterate
+from svmbench.solvers.smo.state import SIZE, WIDTH, Block, Cache, Iterate
 
 LANES = 64  # blocks are padded to a multiple of this, so that no loop has a scalar tail
 EXCLUDED = 1e30  # added to a gradient to keep its point out of a choice
-CHEAP_FEATURES = 24  # up to here, computing a kernel value beats fetching it from a cached row
+PIECE_ROWS = 192
+CHEAP, DEAR = 6, 24  # source.cost; a cheap value is computed faster than it is fetched from a cached row
 
 
 @compiled
-def fill_block(
-    source: Source, cache: Cache, members: Array, K: Array, diagonal: Array, filled: Array
-) -> None:
-    """Compute the rows of the block's matrix that are not better fetched from the cache on demand."""
-    size = len(members)
-    cheap = source.layout == DENSE and source.points.shape[1] <= CHEAP_FEATURES
-    norms = np.empty(size, K.dtype)
-    positions, rows = np.empty(size, np.int64), np.empty(size, np.int64)
-    count = 0
-    for t in range(size):
+def fill_block(source: Source, cache: Cache, block: Block, start: int, stop: int) -> None:
+    """Fill those of the block's rows start..stop that are not better fetched from the cache on demand."""
+    size, width, members = block.counts[SIZE], block.counts[WIDTH], block.members
+    K = block.kernel[: width * width].reshape((width, width))
+    cheap = source.layout == DENSE and source.cost <= CHEAP
+    # Where values are dear, those against a cached point come from its row, since K is symmetric.
+    dear = source.cost > DEAR
+    row_places, rows = np.empty(width, np.int64), np.empty(width, np.int64)
+    column_places, columns = np.empty(width, np.int64), np.empty(width, np.int64)
+    norms, values = np.empty(width, K.dtype), np.empty(width, K.dtype)
+    n_rows = n_columns = 0
+    for t in range(width):
         point = members[t]
-        norms[t] = source.norms[point]
-        filled[t] = cheap or cache.slot_of[point] < 0
-        if filled[t]:
-            positions[count], rows[count] = t, point
-            count += 1
-        else:
-            diagonal[t] = cache.rows[cache.slot_of[point], point]
-    if count:
-        dots = np.empty((count, size), K.dtype)
-        left, right = take_points(source, rows[:count]), take_points(source, members)
-        inner_products(source, rows[:count], left, members, right, dots)
-        for r in range(count):
-            t = positions[r]
-            kernel_row(source.formula, dots[r], norms[t], norms, K[t])
-            diagonal[t] = K[t, t]
+        slot = cache.slot_of[point]
+        if slot < 0 or not dear:
+            column_places[n_columns], columns[n_columns], norms[n_columns] = t, point, source.norms[point]
+            n_columns += 1
+        if start <= t < stop:
+            block.filled[t] = t < size and (cheap or slot < 0)
+            block.diagonal[t] = cache.rows[slot, point] if slot >= 0 else 0
+            if block.filled[t]:
+                row_places[n_rows], rows[n_rows] = t, point
+                n_rows += 1
+    if not n_rows:
+        return
+
+    right = take_points(source, columns[:n_columns])
+    products = np.empty((min(n_rows, PIECE_ROWS), n_columns), K.dtype)
+    for first in range(0, n_rows, PIECE_ROWS):
+        piece = rows[first : min(first + PIECE_ROWS, n_rows)]
+        inner_products(
+            source, piece, take_points(source, piece), columns[:n_columns], right, products[: len(piece)]
+        )
+        for r in range(len(piece)):
+            t = row_places[first + r]
+            kernel_row(
+                source.formula,
+                products[r],
+                source.norms[piece[r]],
+                norms,
+                values[:n_columns] if dear else K[t],
+            )
+            for c in range(n_columns if dear else 0):
+                K[t, column_places[c]] = values[c]
+            block.diagonal[t] = K[t, t]
+    for t in range(width if dear else 0):
+        slot = cache.slot_of[members[t]]
+        for r in range(n_rows if slot >= 0 else 0):
+            K[row_places[r], t] = cache.rows[slot, rows[r]]
 
 
 @compiled
 def solve_block(
-    iterate: Iterate,
-    cache: Cache,
-    members: Array,
-    size: int,
-    K: Array,
-    diagonal: Array,
-    filled: Array,
-    bias: float,
-    target: float,
-    most_steps: int,
-    beta: Array,
+    iterate: Iterate, cache: Cache, block: Block, bias: float, target: float, most_steps: int, beta: Array
 ) -> int:
     """Step until the block's violation is under `target`. Writes the new multipliers to `beta`."""
+    size, width = block.counts[SIZE], block.counts[WIDTH]
+    rows, members, diagonal, filled = cache.rows, block.members, block.diagonal, block.filled
+    K = block.kernel[: width * width].reshape((width, width))
     real = K.dtype.type
-    width = len(members)
     g, no_rise, no_fall = np.empty(width, K.dtype), np.empty(width, K.dtype), np.empty(width, K.dtype)
     lower, upper = np.empty(width), np.empty(width)
     flattest = 0.0
@@ -80,8 +96,9 @@ def solve_block(
         # i has the largest gradient among the points that may rise.
         i = best & INDEX_MASK
         if not filled[i]:
+            slot = cache.slot_of[members[i]]
             for t in range(width):
-                K[i, t] = cache.rows[cache.slot_of[members[i]], np.uint64(members[t])]
+                K[i, t] = rows[slot, np.uint64(members[t])]
             filled[i] = True
         # j, among those that may fall, gains most when it moves against i.
         g_i, K_ii = g[i] - no_rise[i], diagonal[i]
@@ -95,8 +112,9 @@ def solve_block(
         if steepest < rank_key(real(1), 0) or not g_i > g[j] + no_fall[j]:
             return steps
         if not filled[j]:
+            slot = cache.slot_of[members[j]]
             for t in range(width):
-                K[j, t] = cache.rows[cache.slot_of[members[j]], np.uint64(members[t])]
+                K[j, t] = rows[slot, np.uint64(members[t])]
             filled[j] = True
 
         curvature = max((K[i, i] - K[i, j]) + (K[j, j] - K[j, i]), least_curvature)

@@ -7,8 +7,9 @@ from svmbench.solvers.kernels import kernel_row
 from svmbench.solvers.smo.source import Source, inner_products, take_points
 from svmbench.solvers.smo.state import CLOCK, MISSING, MOVED, ROUNDS, SLOTS_USED, Block, Cache, Iterate
 
-TILE_COLUMNS = 1024
-TILE_ROWS = 192  # with TILE_COLUMNS, float32 products that fit in L2
+TILE_COLUMNS = 512
+TILE_ROWS = 384  # with TILE_COLUMNS, float32 products that fit in L2
+IDLE_ROUNDS = 3
 SWEEP_COLUMNS = 4096  # of the gradient, which then stays in L1
 
 
@@ -19,23 +20,24 @@ def reserve_slots(iterate: Iterate, cache: Cache, block: Block) -> None:
     Free points move again and bounded ones seldom do, so only a bounded point loses its slot. Evicting
     the oldest instead would never hit once the free points outnumber the slots.
     """
-    counts, capacity = block.counts, len(cache.owner)
+    counts, used_before = block.counts, block.counts[SLOTS_USED]
     looked_at = 0
     for point in block.moved[: counts[MISSING]]:
         free = iterate.lower[point] < iterate.beta[point] < iterate.upper[point]
+        has_room = counts[SLOTS_USED] < len(cache.owner)
         slot = -1
-        if counts[SLOTS_USED] < capacity:
-            if free or cache.keeps_bounded:
-                slot = counts[SLOTS_USED]
-                counts[SLOTS_USED] += 1
-        else:
-            while free and slot < 0 and looked_at < capacity:
+        # Untouched memory is slow the first time, so unless rows are precious an old slot comes first.
+        if free and not (has_room and cache.keeps_bounded):
+            while slot < 0 and looked_at < used_before:
                 looked_at += 1
-                counts[CLOCK] = (counts[CLOCK] + 1) % capacity
+                counts[CLOCK] = (counts[CLOCK] + 1) % used_before
                 owner = cache.owner[counts[CLOCK]]
                 owner_free = iterate.lower[owner] < iterate.beta[owner] < iterate.upper[owner]
-                if not owner_free and block.joined[owner] != counts[ROUNDS]:
+                if not owner_free and block.joined[owner] < counts[ROUNDS] - (IDLE_ROUNDS if has_room else 0):
                     slot, cache.slot_of[owner] = counts[CLOCK], -1
+        if slot < 0 and has_room and (free or cache.keeps_bounded):
+            slot = counts[SLOTS_USED]
+            counts[SLOTS_USED] += 1
         if slot >= 0:
             cache.slot_of[point], cache.owner[slot] = slot, point
 

@@ -1,11 +1,12 @@
 """SMO's stopping logic: descend in float32, check in float64, and go on in float64 where needed."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
 
+from svmbench.solvers.kernels import Array
 from svmbench.solvers.problem import (
     ILL_CONDITIONED,
     OVERFLOW,
@@ -20,6 +21,7 @@ from svmbench.solvers.smo.rounds import CONVERGED
 from svmbench.solvers.smo.state import Iterate
 from svmbench.solvers.threads import blas_threads
 
+UNIT = 2.0**-24  # the rounding error of a float32 below one
 REFINEMENTS = 3  # at each precision
 FLAT_OUTPUTS = 1e-2
 
@@ -33,10 +35,16 @@ class SMO:
         return self.solve_path([problem])[0]
 
     def solve_path(self, problems: Sequence[DualProblem]) -> list[Solution]:
+        return list(self.path(problems))
+
+    def path(self, problems: Sequence[DualProblem]) -> Iterator[Solution]:
         """Each C starts from the last one's multipliers, and finds its kernel rows cached."""
-        with blas_threads(1):
-            path = _Path(problems[0], rows_are_reused=len(problems) > 1)
-            return [path.solve(problem, self._steps_for(problem)) for problem in problems]
+        path = None
+        for problem in problems:
+            with blas_threads(1):
+                path = path or _Path(problem, rows_are_reused=len(problems) > 1)
+                solution = path.solve(problem, self._steps_for(problem))
+            yield solution
 
     def _steps_for(self, problem: DualProblem) -> int:
         return (
@@ -83,6 +91,17 @@ class _Path:
             chosen="smo",
         )
 
+    def _sharpened(self, problem: DualProblem, iterate: Iterate, errors: Array, tol: float) -> bool:
+        """With a large gamma, a few points far from the origin cause most of the error. Mend just those."""
+        if problem.kernel.name != "rbf" or errors.max() <= tol / 4 or len(errors) < 500:
+            return False
+        worst = np.flatnonzero((errors > tol / 16) & (self._error_scales > 4 * UNIT))
+        few = 0 < len(worst) <= np.count_nonzero(iterate.beta) // 4
+        if not (few and self._descent.sharpen(iterate, worst, (iterate.beta - self._exact_at)[worst])):
+            return False
+        self._exact_at[worst], self._error_scales[worst] = iterate.beta[worst], UNIT
+        return True
+
     def _descend(self, problem: DualProblem, iterate: Iterate, tol: float, budget: int) -> tuple[bool, int]:
         steps = refinements = 0
         while True:
@@ -92,6 +111,8 @@ class _Path:
             outcome, taken = self._descent.run(iterate, tol, allowed)
             steps += taken
             errors = np.abs(iterate.beta - self._exact_at) * self._error_scales
+            if outcome == CONVERGED and single and self._sharpened(problem, iterate, errors, tol):
+                continue
             if outcome == CONVERGED and gradient_is_accurate(problem, iterate, errors, tol):
                 return True, steps
 

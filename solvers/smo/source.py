@@ -11,7 +11,7 @@ from svmbench.solvers.problem import DualProblem, Samples
 from svmbench.solvers.threads import spans, thread_map
 
 DENSE, DIFFERENCES, SPARSE, STORED = range(4)
-STORED_FROM = 48  # features; with fewer, a product is computed faster than it is fetched
+STORED_FROM = 100  # features; with fewer, a product is computed faster than it is fetched
 HASH_BUCKETS = 1 << 16
 
 
@@ -19,6 +19,7 @@ class Source(NamedTuple):
     """One type for every layout, so that SMO is compiled once. What a layout does not use is empty."""
 
     layout: int
+    cost: int  # of computing a kernel value, in reads of a cached one
     formula: Formula
     norms: Array
     points: Array
@@ -57,7 +58,8 @@ def make_source(problem: DualProblem, dtype: Any) -> Source:
             layout, norms = DIFFERENCES, np.zeros_like(norms)
         else:
             points = moved
-    return Source(layout, kernel.formula, norms, points, stored, rows, indptr, indices, data)
+    cost = 4 + (points.shape[1] // 12 if layout != SPARSE else len(data) // len(rows) // 8)
+    return Source(layout, cost, kernel.formula, norms, points, stored, rows, indptr, indices, data)
 
 
 def _worth_storing(samples: Samples) -> bool:

@@ -20,19 +20,27 @@ class Auto:
         return self.solve_path([problem])[0]
 
     def solve_path(self, problems: Sequence[DualProblem]) -> list[Solution]:
-        first = problems[0]
-        n, n_features = len(first.y), first.samples.X.shape[1]
-        low_rank = first.kernel.name == "linear" and 4 * n_features <= n and n_features <= LARGEST_ORDER
-        if low_rank and n > SMALL:
+        steps = _steps_before_qp(problems[0])
+        if steps == 0:
             return [QP().solve(problem) for problem in problems]
-        if first.max_iter >= 0 or n > LARGEST_ORDER or not first.kernel.always_convex:
+        if steps is None or problems[0].max_iter >= 0:
             return SMO().solve_path(problems)
-        # SMO gets about the time that qp would need.
-        steps = 30_000 + (0 if low_rank else n**3 // 500 + 10 * n**2)
-        tried = SMO(budget=steps).solve_path(problems)
-        return [s if s.converged else _second_opinion(p, s) for p, s in zip(problems, tried, strict=True)]
+        solutions: list[Solution] = []
+        for solution in SMO(budget=steps).path(problems):
+            if not solution.converged:  # and a larger C would be harder still
+                rest = [QP().solve(problem) for problem in problems[len(solutions) :]]
+                return [*solutions, rest[0] if rest[0].converged else solution, *rest[1:]]
+            solutions.append(solution)
+        return solutions
 
 
-def _second_opinion(problem: DualProblem, unfinished: Solution) -> Solution:
-    solution = QP().solve(problem)
-    return solution if solution.converged else unfinished
+def _steps_before_qp(problem: DualProblem) -> int | None:
+    """SMO gets a part of the time that qp would need. None: qp is out of the question."""
+    n, n_features = len(problem.y), problem.samples.X.shape[1]
+    if problem.kernel.name == "linear" and 4 * n_features <= n and n_features <= LARGEST_ORDER:
+        if n <= SMALL:
+            return 30_000
+        return 10 * n + n * n_features**2 // 20_000 if n_features > 100 and n <= 20_000 else 0
+    if n > LARGEST_ORDER or not problem.kernel.always_convex:
+        return None
+    return 30_000 + n**3 // 1000 + 2 * n**2

@@ -10,7 +10,7 @@ from scipy import sparse
 
 from svmbench.estimator.pairs import Multipliers
 from svmbench.solvers.compiled import compiled
-from svmbench.solvers.expansion import TILE_ROWS, Basis, near_origin
+from svmbench.solvers.expansion import LINEAR_ROWS, Basis, near_origin
 from svmbench.solvers.kernels import Array, Kernel, Matrix
 from svmbench.solvers.threads import blas_threads, spans, thread_map
 
@@ -81,8 +81,8 @@ class Machine:
         return Machine, (self.kernel, self.points, self.class_counts, self.coefficients, self.intercepts)
 
     @cached_property
-    def _bounds(self) -> list[int]:
-        return [0, *np.cumsum(self.class_counts).tolist()]
+    def _bounds(self) -> Array:
+        return np.append(0, np.cumsum(self.class_counts))
 
     @cached_property
     def _weights(self) -> Array:
@@ -138,13 +138,13 @@ class Machine:
             _tally(decisions, votes, confidence)
             return keep(decisions, votes, confidence)
 
-        if self.kernel.name == "linear":
-            height, threads = 16 * TILE_ROWS, 1
-        else:
-            height, threads = TILE_ROWS, self._basis.useful_threads(X.shape[0], threads)
-        height = max(min(height, 2**21 // (n_models * n_pairs)), 8)
+        most = max(2**21 // (n_models * n_pairs), 8)  # rows, so that many classes do not fill the memory
         with blas_threads(1):
-            return np.concatenate(thread_map(evaluate, spans(X.shape[0], height), threads), axis=1)
+            if self.kernel.name == "linear":
+                pieces = thread_map(evaluate, spans(X.shape[0], min(most, LINEAR_ROWS)), threads)
+            else:
+                pieces = self._basis.over_rows(evaluate, X.shape[0], threads, most)
+        return np.concatenate(pieces, axis=1)
 
     def predict(self, X: Matrix, threads: int = 1) -> Array:
         """The class with the most votes; of equals, the first."""

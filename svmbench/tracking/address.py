@@ -40,7 +40,7 @@ class Address:
         inherited = os.environ.get("MLFLOW_TRACKING_URI")
         # The command line hands credentials over in the environment, where Hydra cannot save them.
         uri = inherited if inherited and configured in (None, without_credentials(inherited)) else configured
-        if uri is None or uri.endswith(".db") and "://" not in uri:
+        if uri is None or (uri.endswith(".db") and "://" not in uri):
             return cls.of_file(Path(uri or "mlflow.db"))
         if uri.startswith(SQLITE):
             return cls.of_file(Path(unquote(uri.removeprefix(SQLITE))))
