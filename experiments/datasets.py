@@ -16,12 +16,9 @@ SUITE = ("spambase", "satellite", "dna", "letter", "letter2", "shuttle", "shirt"
 
 def fashion():
     images, labels = (
-        gzip.decompress((FASHION / f"train-{n}-ubyte.gz").read_bytes())
-        for n in ("images-idx3", "labels-idx1")
+        gzip.decompress((FASHION / f"train-{n}-ubyte.gz").read_bytes()) for n in ("images-idx3", "labels-idx1")
     )
-    return np.frombuffer(images, np.uint8, offset=16).reshape(-1, 784), np.frombuffer(
-        labels, np.uint8, offset=8
-    )
+    return np.frombuffer(images, np.uint8, offset=16).reshape(-1, 784), np.frombuffer(labels, np.uint8, offset=8)
 
 
 def curved(n_rows, n_features=20, seed=0):

@@ -113,9 +113,7 @@ def predictions(folder):
             models = {who: make(**SUITE_SETTING).fit(X, y) for who, make in {**PEERS, "ours": SVC}.items()}
             row = {"case": name}
             for method in ("predict", "decision_function"):
-                seconds, _ = best_times(
-                    {who: partial(getattr(m, method), X_test) for who, m in models.items()}, 1
-                )
+                seconds, _ = best_times({who: partial(getattr(m, method), X_test) for who, m in models.items()}, 1)
                 fastest = min(seconds[peer] for peer in PEERS)
                 row |= {f"{method}, peer": fastest, f"{method}, ours": seconds["ours"]}
                 row[f"{method}, ratio"] = fastest / seconds["ours"]
@@ -133,14 +131,10 @@ def small_jobs(folder):
         for kernel in ("rbf", "linear", "poly")
     }
     jobs["predict one row, iris"] = lambda make: partial(make().fit(X, y).predict, X[:1])
-    jobs["predict one row, letter"] = lambda make: partial(
-        make(**SUITE_SETTING).fit(large, labels).predict, large[:1]
-    )
+    jobs["predict one row, letter"] = lambda make: partial(make(**SUITE_SETTING).fit(large, labels).predict, large[:1])
     for name, job in jobs.items():
         calls = {who: job(make) for who, make in (("scikit-learn", svm.SVC), ("ours", SVC))}
-        seconds, _ = best_times(
-            {who: lambda call=call: [call() for _ in range(100)] for who, call in calls.items()}
-        )
+        seconds, _ = best_times({who: lambda call=call: [call() for _ in range(100)] for who, call in calls.items()})
         yield {
             "case": name,
             **{who: 10 * s for who, s in seconds.items()},
@@ -160,10 +154,7 @@ def fit_qp(folder):
     """Seconds on spambase with RBF and C = 10, beside cvxopt with a sparse G and its default tolerances."""
     for n in (2000, 3680):
         X, y = (part[:n] for part in split("spambase", folder)[:2])
-        calls = {
-            "cvxopt": partial(with_cvxopt, X, y),
-            "qp": partial(SVC(solver="qp", **SUITE_SETTING).fit, X, y),
-        }
+        calls = {"cvxopt": partial(with_cvxopt, X, y), "qp": partial(SVC(solver="qp", **SUITE_SETTING).fit, X, y)}
         seconds, found = best_times(calls, 6, 3)
         objective = graded(found["qp"], X, y, SUITE_SETTING)["dual_objective"] / found["cvxopt"] - 1
         yield {
@@ -192,7 +183,8 @@ def watched_fit(who, case, folder, cache_size):
 
 def fit_large(folder):
     """All 60,000 Fashion-MNIST images, and 100,000 synthetic rows of two classes, each fit in a new process.
-    The peers have a cache of 2,000 MB in every row. Memory is the peak above the start, in MB, and its bound is cache_size + twice the data + 300."""
+    The peers have a cache of 2,000 MB in every row. Memory is the peak above the start, in MB, and its
+    bound is cache_size + twice the data + 300."""
     for case in ("fashion", "synthetic"):
         found = {who: in_new_process(watched_fit, who, case, folder, 2000) for who in PEERS}
         for cache_size in (200, 2000):
@@ -221,12 +213,7 @@ def first_use(_):
     with tempfile.TemporaryDirectory() as cache:
         for case in ("nothing compiled", "cached"):
             seconds = best_times({case: python(use, NUMBA_CACHE_DIR=cache)}, most=1)[0][case]
-            yield {
-                "case": case,
-                "import sklearn.svm": floor,
-                "ours": seconds,
-                "times as long": seconds / floor,
-            }
+            yield {"case": case, "import sklearn.svm": floor, "ours": seconds, "times as long": seconds / floor}
 
 
 if __name__ == "__main__":

@@ -18,15 +18,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
-KEYS = {
-    "data": "",
-    "dataset": "iris",
-    "solver": "sklearn",
-    "kernel": "rbf",
-    "C": 1.0,
-    "gamma": 1.0,
-    "n_jobs": 1,
-}
+KEYS = {"data": "", "dataset": "iris", "solver": "sklearn", "kernel": "rbf", "C": 1.0, "gamma": 1.0, "n_jobs": 1}
 ConfigStore.instance().store("plain", KEYS)
 
 
@@ -45,10 +37,7 @@ def job(config):
     if config.kernel == "linear" and config.gamma != 1:  # svmbench makes one linear run for each C too
         return
     model = make_pipeline(StandardScaler(), SVC(kernel=config.kernel, C=config.C, gamma=config.gamma))
-    folds, scorers = (
-        StratifiedKFold(5, shuffle=True, random_state=0),
-        ["accuracy", "balanced_accuracy", "f1_macro"],
-    )
+    folds, scorers = (StratifiedKFold(5, shuffle=True, random_state=0), ["accuracy", "balanced_accuracy", "f1_macro"])
     scores = cross_validate(model, X, y, cv=folds, scoring=scorers, n_jobs=config.n_jobs)
     began = time.perf_counter()
     svc = model.fit(X, y)[-1]

@@ -51,9 +51,7 @@ def grid_search(folder):
         searches, seconds = {}, {}
         for who, (search, make) in makers.items():
             pipeline = make_pipeline(StandardScaler(), make(cache_size=2000))
-            scoring = (
-                partial(accuracy_until, time.time() + seconds["scikit-learn"]) if who == "sklearnex" else None
-            )
+            scoring = partial(accuracy_until, time.time() + seconds["scikit-learn"]) if who == "sklearnex" else None
             searches[who] = search(pipeline, grid, cv=folds, n_jobs=2, scoring=scoring, error_score="raise")
             try:
                 seconds |= best_times({who: partial(searches[who].fit, X, y)}, 8, 3)[0]
@@ -78,9 +76,7 @@ def in_empty_folder(*arguments):
     def run():
         with tempfile.TemporaryDirectory() as place:
             environment = os.environ | {"MLFLOW_DISABLE_TELEMETRY": "true"}
-            subprocess.run(
-                [sys.executable, *arguments], cwd=place, env=environment, check=True, capture_output=True
-            )
+            subprocess.run([sys.executable, *arguments], cwd=place, env=environment, check=True, capture_output=True)
 
     return run
 
@@ -99,10 +95,7 @@ def whole_command(folder):
         ),
     }
     for case, (ours, theirs) in cases.items():
-        calls = {
-            "plain script": in_empty_folder(*plain, *theirs),
-            "ours": in_empty_folder("-m", "svmbench", *ours),
-        }
+        calls = {"plain script": in_empty_folder(*plain, *theirs), "ours": in_empty_folder("-m", "svmbench", *ours)}
         seconds, _ = best_times(calls, 20, 3)
         yield {"case": case, **seconds, "ratio": seconds["plain script"] / seconds["ours"]}
 

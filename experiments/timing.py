@@ -38,11 +38,7 @@ def in_new_process(function, *arguments):
 
 def markdown(rows):
     def cell(value):
-        return (
-            (f"{value:.3g}" if abs(value) < 1000 else f"{value:,.0f}")
-            if isinstance(value, float)
-            else str(value)
-        )
+        return (f"{value:.3g}" if abs(value) < 1000 else f"{value:,.0f}") if isinstance(value, float) else str(value)
 
     names = list(dict.fromkeys(name for row in rows for name in row))
     lines = [names, ["---"] * len(names), *([cell(row.get(name, "")) for name in names] for row in rows)]

@@ -30,9 +30,7 @@ def compiled(function: Callable[..., Any]) -> Any:
 def exp_of_negative(_: Any, x: Any) -> Any:
     """exp(min(x, 0)) to about one unit in the last place. Numba's own exp is a scalar call."""
     # The floor keeps later products clear of subnormal numbers, which are slow.
-    mantissa_bits, exponent_bias, degree, floor = (
-        (23, 127, 7, -60) if x.bitwidth == 32 else (52, 1023, 12, -300)
-    )
+    mantissa_bits, exponent_bias, degree, floor = (23, 127, 7, -60) if x.bitwidth == 32 else (52, 1023, 12, -300)
     log2_high = 0.693359375  # so few bits that its multiples are exact
     log2_low = -2.1219444005469058e-4
 
@@ -53,9 +51,7 @@ def exp_of_negative(_: Any, x: Any) -> Any:
         # Taylor's series by Estrin's scheme, whose steps do not wait for one another as Horner's do.
         terms = [real(1 / math.factorial(order)) for order in range(degree + 1)]
         while len(terms) > 1:
-            pairs = [
-                multiply_add(high, rest, low) for low, high in zip(terms[::2], terms[1::2], strict=False)
-            ]
+            pairs = [multiply_add(high, rest, low) for low, high in zip(terms[::2], terms[1::2], strict=False)]
             terms, rest = pairs + terms[2 * len(pairs) :], builder.fmul(rest, rest)
         two_to_power = builder.shl(builder.bitcast(shifted, integer), integer(mantissa_bits))
         return builder.fmul(terms[0], builder.bitcast(two_to_power, real))

@@ -51,9 +51,7 @@ def require_separable(problem: DualProblem) -> None:
     system = np.vstack([features.T * (y / radius), y, np.ones(len(y))])
     _, distance = nnls(system, np.eye(len(system))[-1], maxiter=30 * len(y))
     if distance < NARROWEST_MARGIN:
-        raise ValueError(
-            "The classes are not separable with this kernel, so C=inf has no solution. Use a finite C."
-        )
+        raise ValueError("The classes are not separable with this kernel, so C=inf has no solution. Use a finite C.")
 
 
 def _telling_rows(problem: DualProblem) -> Array:

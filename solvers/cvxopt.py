@@ -6,14 +6,7 @@ import cvxopt
 import numpy as np
 
 from svmbench.solvers.convexity import centred, is_convex
-from svmbench.solvers.problem import (
-    ILL_CONDITIONED,
-    DualProblem,
-    Solution,
-    Unsupported,
-    optimal_bias,
-    require_memory,
-)
+from svmbench.solvers.problem import ILL_CONDITIONED, DualProblem, Solution, Unsupported, optimal_bias, require_memory
 
 
 @dataclass(frozen=True)
@@ -50,9 +43,7 @@ class Cvxopt:
         active = np.ravel(answer["s"]) * unit * curvature < np.ravel(answer["z"])
         at_C = np.zeros(n, dtype=bool)
         at_C[capped] = active[n:]
-        alpha = np.where(
-            alpha < problem.C / 2, np.where(active[:n], 0, alpha), np.where(at_C, problem.C, alpha)
-        )
+        alpha = np.where(alpha < problem.C / 2, np.where(active[:n], 0, alpha), np.where(at_C, problem.C, alpha))
         room = np.minimum(alpha, problem.C - alpha)
         if room.any():  # the free multipliers make up what that took from Σαy = 0
             alpha = np.clip(alpha - y * (alpha @ y) * room / room.sum(), 0, problem.C)

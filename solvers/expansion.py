@@ -20,13 +20,7 @@ THREADED_FROM = 200_000  # kernel values; fewer take less time than waking a thr
 
 @compiled
 def _add_weighted(
-    formula: Formula,
-    dots: Array,
-    point_norms: Array,
-    row_norms: Array,
-    weights: Array,
-    bounds: Array,
-    sums: Array,
+    formula: Formula, dots: Array, point_norms: Array, row_norms: Array, weights: Array, bounds: Array, sums: Array
 ) -> None:
     """sums[group, row] += Σ K(point, row)·weights[point] over a tile of `dots`, which is points × rows."""
     n_points, n_rows = dots.shape
@@ -109,14 +103,10 @@ class Basis:
         """Σ K(x, z)·weights[z] over each group of points: (groups, rows of X, columns of weights)."""
         sums = np.zeros((len(bounds) - 1, X.shape[0], weights.shape[1]))
         for span, dots, norms in self._dots(X):
-            _add_weighted(
-                self.kernel.formula, dots, self._norms[span], norms, weights[span], bounds - span.start, sums
-            )
+            _add_weighted(self.kernel.formula, dots, self._norms[span], norms, weights[span], bounds - span.start, sums)
         return sums
 
-    def over_rows(
-        self, work: Callable[[slice], Result], n_rows: int, threads: int, most: int = 2**30
-    ) -> list[Result]:
+    def over_rows(self, work: Callable[[slice], Result], n_rows: int, threads: int, most: int = 2**30) -> list[Result]:
         """`work` on tiles of at `most` so many rows, in threads if there is enough to do."""
         threads = threads if n_rows * self.size >= THREADED_FROM else 1
         n_tiles = math.ceil(n_rows / min(self.rows_per_tile, most) / threads) * threads
@@ -136,7 +126,5 @@ def expand(kernel: Kernel, X: Matrix, rows: Array, centres: Array, weights: Arra
     basis = Basis(kernel, centres if kernel.name == "precomputed" else X[centres])
     column, bounds = weights.reshape(-1, 1), np.array([0, basis.size])
     return np.concatenate(
-        basis.over_rows(
-            lambda span: basis.group_sums(X[rows[span]], column, bounds).ravel(), len(rows), threads
-        )
+        basis.over_rows(lambda span: basis.group_sums(X[rows[span]], column, bounds).ravel(), len(rows), threads)
     )

@@ -35,9 +35,7 @@ def on_upper_bound(alpha: Array, C: Array) -> Array:
 def grade(problem: DualProblem, alpha: Array, bias: float) -> Grade:
     """The violation is LIBSVM's stopping measure, or the bias's distance from its interval if greater."""
     y, C = problem.y, problem.C
-    feasible = (
-        alpha.min() >= 0 and (alpha <= C * (1 + ON_BOUND)).all() and abs(alpha @ y) <= 1e-6 * alpha.sum()
-    )
+    feasible = alpha.min() >= 0 and (alpha <= C * (1 + ON_BOUND)).all() and abs(alpha @ y) <= 1e-6 * alpha.sum()
     beta = y * np.where(on_upper_bound(alpha, C), C, alpha)
     outputs = problem.kernel_times(beta)
     squared_weight_norm = float(beta @ outputs)

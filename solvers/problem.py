@@ -120,6 +120,4 @@ def bias_interval(beta: Array, gradient: Array, lower: Array, upper: Array) -> t
 def optimal_bias(beta: Array, gradient: Array, lower: Array, upper: Array) -> float:
     """The mean over the free support vectors or, with none, the middle of the feasible interval."""
     free = gradient[(beta > lower) & (beta < upper)]
-    return (
-        float(free.sum()) / len(free) if len(free) else sum(bias_interval(beta, gradient, lower, upper)) / 2
-    )
+    return float(free.sum()) / len(free) if len(free) else sum(bias_interval(beta, gradient, lower, upper)) / 2

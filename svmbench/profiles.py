@@ -32,9 +32,7 @@ def profile_of_dataset(dataset: Dataset, scale: str, rows: np.ndarray | None = N
     sample = dataset.X[rows[:: len(rows) // SAMPLE_ROWS + 1]]
     prepared = Preparer.fit(dataset.schema, sample, scale).transform(sample)
     balance = _balance(dataset.y[:n_samples])
-    return Profile(
-        n_samples, dataset.n_encoded_features, _variance(prepared), sparse.issparse(prepared), balance
-    )
+    return Profile(n_samples, dataset.n_encoded_features, _variance(prepared), sparse.issparse(prepared), balance)
 
 
 def profile_of_arrays(X: Any, y: Any) -> Profile:
@@ -48,10 +46,7 @@ def profile_of_arrays(X: Any, y: Any) -> Profile:
     if sparse.issparse(X):
         return Profile(n_samples, n_columns, float(len(np.unique(X.tocsr().indices))), True, balance)
     frame = pd.DataFrame(X, copy=False).infer_objects()
-    numbers, categories = (
-        frame.select_dtypes(["number", "bool"]),
-        frame.select_dtypes(exclude=["number", "bool"]),
-    )
+    numbers, categories = (frame.select_dtypes(["number", "bool"]), frame.select_dtypes(exclude=["number", "bool"]))
     shares = [column.value_counts(normalize=True, dropna=False) for _, column in categories.items()]
     variance = (numbers.max() > numbers.min()).sum() + sum(1 - (share**2).sum() for share in shares)
     n_features = numbers.shape[1] + sum(int((share > 0).sum()) for share in shares)

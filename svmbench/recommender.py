@@ -53,9 +53,7 @@ class Recommendation:
     alternative: str | None  # the runner-up's command
 
     def __str__(self) -> str:
-        grid = "; ".join(
-            f"{name} {', '.join(f'{v:g}' for v in values)}" for name, values in self.grid.items()
-        )
+        grid = "; ".join(f"{name} {', '.join(f'{v:g}' for v in values)}" for name, values in self.grid.items())
         lines = [
             f"Rule {self.rule}: {ROUTES[self.rule]}.",
             f"Why: {self.reason}",
@@ -100,9 +98,7 @@ def recommend(
 def profile_of_shape(n_samples: Any, n_features: Any) -> Profile:
     for name, value in (("n_samples", n_samples), ("n_features", n_features)):
         if not hasattr(value, "real") or not 1 <= value < math.inf or value % 1:
-            raise UserError(
-                f"{name} must be a whole number, 1 or more. Give data, or both n_samples and n_features."
-            )
+            raise UserError(f"{name} must be a whole number, 1 or more. Give data, or both n_samples and n_features.")
     return Profile(int(n_samples), int(n_features), variance=float(n_features))
 
 
@@ -120,29 +116,13 @@ def _ng_rule(m: int, n: int, rules: Rules) -> tuple[int, int | None, str]:
             return 1, 2, f"{grey} The two numbers are comparable, which favours a linear model."
         return 2, 1, f"{grey} The examples far outnumber the features, and can support a nonlinear boundary."
     if n >= m:
-        return (
-            1,
-            2,
-            f"{shape} This is a grey zone: the features are few, but the examples are no more. {overfit}",
-        )
+        return (1, 2, f"{shape} This is a grey zone: the features are few, but the examples are no more. {overfit}")
     if m >= rules.many_examples:
-        return (
-            3,
-            None,
-            f"{shape} The features are few, and the examples so many that a Gaussian kernel is slow.",
-        )
+        return (3, None, f"{shape} The features are few, and the examples so many that a Gaussian kernel is slow.")
     if m > rules.moderate_examples:
         zone = f"{rules.moderate_examples:,} to {rules.many_examples:,}"
-        return (
-            2,
-            3,
-            f"{shape} This is a grey zone: with {zone} examples a Gaussian kernel is slower, but feasible.",
-        )
-    return (
-        2,
-        None,
-        f"{shape} The features are few and the examples moderate: enough for a nonlinear boundary.",
-    )
+        return (2, 3, f"{shape} This is a grey zone: with {zone} examples a Gaussian kernel is slower, but feasible.")
+    return (2, None, f"{shape} The features are few and the examples moderate: enough for a nonlinear boundary.")
 
 
 def gamma_grid(profile: Profile, steps: Sequence[int] = (-4, -2, 0, 2, 4)) -> tuple[float, ...]:
@@ -166,11 +146,9 @@ def grid_for(rule: int, profile: Profile) -> dict[str, tuple[float, ...]]:
 
 
 def _command(rule: int, profile: Profile, words: Sequence[str]) -> str:
-    route = {
-        1: ["solver=[auto,logistic]", "kernel=linear"],
-        2: ["kernel=rbf"],
-        3: ["features=nystroem", "kernel=rbf"],
-    }[rule]
+    route = {1: ["solver=[auto,logistic]", "kernel=linear"], 2: ["kernel=rbf"], 3: ["features=nystroem", "kernel=rbf"]}[
+        rule
+    ]
     for name, values in grid_for(rule, profile).items():
         texts = [f"2**{round(math.log2(v))}" if name == "gamma" else f"{v:g}" for v in values]
         route.append(f"{name}=[{','.join(texts)}]" if len(texts) > 1 else f"{name}={texts[0]}")
@@ -194,9 +172,7 @@ def _notes(rule: int, profile: Profile) -> list[str]:
     if profile.sparse:
         notes.append("The data is sparse. If its columns share a unit, as word weights do, try scale=none.")
     if profile.balance < IMBALANCED:
-        notes.append(
-            "The classes are imbalanced, so the command weights them and scores by balanced accuracy."
-        )
+        notes.append("The classes are imbalanced, so the command weights them and scores by balanced accuracy.")
     return notes
 
 

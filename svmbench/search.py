@@ -93,9 +93,7 @@ def _links(estimator: Any, candidates: list[dict[str, Any]]) -> list[list[_Link]
     for position, candidate in enumerate(candidates):
         final = candidate.get(name, last)
         own = {key.removeprefix(prefix): value for key, value in candidate.items() if key.startswith(prefix)}
-        before = {
-            key: value for key, value in candidate.items() if key != name and not key.startswith(prefix)
-        }
+        before = {key: value for key, value in candidate.items() if key != name and not key.startswith(prefix)}
         if type(final) is not SVC or "steps" in before or not set(own) <= set(vars(final)):
             return None
         svc = SVC(**{**final.get_params(deep=False), **own})
@@ -117,9 +115,7 @@ class _Evaluation:
         self._search, self._scorer, self._X, self._y, self._splits = search, scorer, X, y, splits
         preparations = {_key(chain[0].before): None for chain in chains}
         order = {key: number for number, key in enumerate(preparations)}
-        tasks = [
-            (order[_key(chain[0].before)], split, chain) for split in range(len(splits)) for chain in chains
-        ]
+        tasks = [(order[_key(chain[0].before)], split, chain) for split in range(len(splits)) for chain in chains]
         self._tasks = sorted(tasks, key=lambda task: task[:2])
         self._users = Counter(task[:2] for task in tasks)
         self._prepared: dict[tuple[int, int], tuple[Any, Fold, Any, Any]] = {}
@@ -173,11 +169,7 @@ class _Evaluation:
                 check_parameters(link.svc)
             threads = max(self._threads // len(self._tasks), 1)
             chain = Chain(
-                links[0].svc,
-                [link.svc.C for link in links],
-                fold,
-                memory_budget() / 2 / self._threads,
-                threads,
+                links[0].svc, [link.svc.C for link in links], fold, memory_budget() / 2 / self._threads, threads
             )
             fit_time = (time.perf_counter() - started) / len(links)
             outcomes = []
@@ -202,8 +194,7 @@ class _Evaluation:
         with self._lock:
             if place not in self._prepared:
                 (X, y), (X_test, y_test) = (
-                    (_safe_indexing(self._X, rows), _safe_indexing(self._y, rows))
-                    for rows in self._splits[place[1]]
+                    (_safe_indexing(self._X, rows), _safe_indexing(self._y, rows)) for rows in self._splits[place[1]]
                 )
                 steps, estimator = None, self._search.estimator
                 if type(estimator) is Pipeline and len(estimator) > 1:
@@ -221,7 +212,5 @@ class _Evaluation:
             return self._scorer(chain.stand_in(position), X, y)
         estimator: Any = chain.fitted(position)
         if type(self._search.estimator) is Pipeline:
-            estimator = Pipeline(
-                [*(steps.steps if steps else []), (self._search.estimator.steps[-1][0], estimator)]
-            )
+            estimator = Pipeline([*(steps.steps if steps else []), (self._search.estimator.steps[-1][0], estimator)])
         return self._scorer(estimator, _safe_indexing(self._X, rows), y)

@@ -42,6 +42,4 @@ def dual_and_violation(model, X, y, weights=None):
 def blobs(n, n_features=4, n_classes=2, separation=1.0, seed=0):
     random = np.random.default_rng(seed)
     y = random.permutation(np.arange(n) % n_classes)
-    return random.normal(size=(n, n_features)) + separation * random.normal(size=(n_classes, n_features))[
-        y
-    ], y
+    return random.normal(size=(n, n_features)) + separation * random.normal(size=(n_classes, n_features))[y], y

@@ -54,12 +54,7 @@ class Dense:
         n, work = len(diagonal), self._work
         # While the diagonal is strong, float32 gives as good a direction in half the time. The residuals
         # stay in float64, so the later steps make up for its error.
-        if (
-            n > 500
-            and 1e-6 < self.scale < 1e6
-            and 1e-7 * n < diagonal.min() / self.scale
-            and diagonal.max() < 1e20
-        ):
+        if n > 500 and 1e-6 < self.scale < 1e6 and 1e-7 * n < diagonal.min() / self.scale and diagonal.max() < 1e20:
             work = work.reshape(-1).view(np.float32)[: n * n].reshape(n, n)
         np.copyto(work, self._K)
         work.flat[:: n + 1] += diagonal

@@ -16,18 +16,14 @@ GUESS_TOL = 10.0  # a sample only places the band, so its first answer will do
 def minimise_screened(qp: BoxQP, rank: int, tol: float, most_steps: int) -> Vertex:
     """A sample's model says which rows are near the margin. The result is checked on every row."""
     n = len(qp.p)
-    band = max(
-        n // 10, 4 * math.isqrt(n * rank)
-    )  # a sample's model is the less sure the more features it has
+    band = max(n // 10, 4 * math.isqrt(n * rank))  # a sample's model is the less sure the more features it has
     smaller_class = min(np.count_nonzero(qp.p > 0), np.count_nonzero(qp.p < 0))
     if n < 20_000 or band > n // 4 or smaller_class < 25 * THINNING:
         return minimise(qp, mehrotra_steps, tol, most_steps)
 
     sample = np.sort(np.random.default_rng(0).permutation(n)[: n // THINNING])
     lower, upper = THINNING * qp.lower[sample], THINNING * qp.upper[sample]
-    guess = minimise_screened(
-        BoxQP(qp.K.restricted(sample), qp.p[sample], lower, upper), rank, GUESS_TOL, most_steps
-    )
+    guess = minimise_screened(BoxQP(qp.K.restricted(sample), qp.p[sample], lower, upper), rank, GUESS_TOL, most_steps)
     iterations = guess.iterations
     beta = np.zeros(n)
     beta[sample] = guess.beta

@@ -37,9 +37,7 @@ class QP:
         # Overflow shows in the violation below, and ends as a solution that did not converge.
         with blas_threads(problem.threads if order > 500 else 1), np.errstate(all="ignore"):
             try:
-                found = (_solve_linear if problem.kernel.name == "linear" else _solve_dense)(
-                    problem, most_steps
-                )
+                found = (_solve_linear if problem.kernel.name == "linear" else _solve_dense)(problem, most_steps)
             except FloatingPointError:
                 raise ValueError(OVERFLOW) from None
         with blas_threads(1):
@@ -52,9 +50,7 @@ class QP:
             bias=optimal_bias(*state),
             iterations=found.iterations,
             converged=converged,
-            message=""
-            if converged
-            else f"qp did not reach tol in {found.iterations} steps. {ILL_CONDITIONED}",
+            message="" if converged else f"qp did not reach tol in {found.iterations} steps. {ILL_CONDITIONED}",
             squared_weight_norm=float(found.beta @ outputs),
             chosen="qp",
         )
@@ -77,9 +73,7 @@ def _solve_linear(problem: DualProblem, most_steps: int) -> Vertex:
         if (np.abs(sample.mean(axis=0)) > 10 * sample.std()).any():
             F = F - sample.mean(axis=0)
     qp = _boxed(problem, of_features(F, problem.threads))
-    if (
-        problem.max_iter >= 0 or np.isinf(problem.C).any()
-    ):  # a step limit is for one solve, and inf is no bound to hold
+    if problem.max_iter >= 0 or np.isinf(problem.C).any():  # a step limit is for one solve, and inf is no bound to hold
         return minimise(qp, mehrotra_steps, problem.tol, most_steps)
     return minimise_screened(qp, F.shape[1], problem.tol, most_steps)
 

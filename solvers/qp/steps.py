@@ -94,9 +94,7 @@ def _direction(qp: BoxQP, at: Point, gradient: Array, system: NewtonSystem, aim:
 
 
 def _moved(at: Point, by: Point, primal: float, dual: float) -> Point:
-    return Point(
-        at.beta + primal * by.beta, at.slack + primal * by.slack, at.multiplier + dual * by.multiplier
-    )
+    return Point(at.beta + primal * by.beta, at.slack + primal * by.slack, at.multiplier + dual * by.multiplier)
 
 
 def _reach(at: Point, by: Point) -> float:

@@ -47,18 +47,10 @@ def fill_block(source: Source, cache: Cache, block: Block, start: int, stop: int
     products = np.empty((min(n_rows, PIECE_ROWS), n_columns), K.dtype)
     for first in range(0, n_rows, PIECE_ROWS):
         piece = rows[first : min(first + PIECE_ROWS, n_rows)]
-        inner_products(
-            source, piece, take_points(source, piece), columns[:n_columns], right, products[: len(piece)]
-        )
+        inner_products(source, piece, take_points(source, piece), columns[:n_columns], right, products[: len(piece)])
         for r in range(len(piece)):
             t = row_places[first + r]
-            kernel_row(
-                source.formula,
-                products[r],
-                source.norms[piece[r]],
-                norms,
-                values[:n_columns] if dear else K[t],
-            )
+            kernel_row(source.formula, products[r], source.norms[piece[r]], norms, values[:n_columns] if dear else K[t])
             for c in range(n_columns if dear else 0):
                 K[t, column_places[c]] = values[c]
             block.diagonal[t] = K[t, t]

@@ -39,9 +39,7 @@ SHRUNK_REDUCTION = 0.01
 
 
 class Descent:
-    def __init__(
-        self, problem: DualProblem, dtype: Any, rows_are_reused: bool, memory: Array | None = None
-    ) -> None:
+    def __init__(self, problem: DualProblem, dtype: Any, rows_are_reused: bool, memory: Array | None = None) -> None:
         n = len(problem.y)
         self.problem, self.dtype = problem, dtype
         self.source = make_source(problem, dtype)
@@ -81,9 +79,7 @@ class Descent:
         """Improve `iterate` in place. Returns why it stopped, and the steps taken."""
         block, counts, n = self._block, self._block.counts, len(iterate.beta)
         counts[STEPS] = counts[REPEATED_WORK] = 0
-        largest_job = (
-            0.0 if self._through_weights else THREADED_JOB if self.problem.threads > 1 else LONGEST_JOB
-        )
+        largest_job = 0.0 if self._through_weights else THREADED_JOB if self.problem.threads > 1 else LONGEST_JOB
         last, next_look = (PAUSED, 0.0, 0.0), 1e8
         while True:
             last = run_rounds(
@@ -124,16 +120,10 @@ class Descent:
         beta, gradient, lower, upper = iterate
         middle, band = (highest + lowest) / 2, (highest - lowest) / 4
         may_rise, may_fall = beta < upper, beta > lower
-        active = np.flatnonzero(
-            (may_rise & (gradient > middle - band)) | (may_fall & (gradient < middle + band))
-        )
+        active = np.flatnonzero((may_rise & (gradient > middle - band)) | (may_fall & (gradient < middle + band)))
         n, n_free = len(beta), np.count_nonzero(may_rise & may_fall)
         price = n_free * (n + len(active)) * self.source.cost
-        return (
-            active
-            if 2 <= len(active) < n / 2 and self._block.counts[REPEATED_WORK] > SHRINK_AFTER * price
-            else None
-        )
+        return active if 2 <= len(active) < n / 2 and self._block.counts[REPEATED_WORK] > SHRINK_AFTER * price else None
 
     def _run_on(self, active: Array, iterate: Iterate, tol: float, most_steps: int) -> int:
         """Shrinking: solve for these points alone, in this cache's memory, then bring the rest up to date."""
@@ -150,8 +140,7 @@ class Descent:
             counts = np.zeros_like(self._block.counts)
             counts[MOVED] = counts[MISSING] = span.stop - span.start
             self._update(
-                iterate,
-                self._block._replace(moved=active[moved[span]], change=change[moved[span]], counts=counts),
+                iterate, self._block._replace(moved=active[moved[span]], change=change[moved[span]], counts=counts)
             )
             stop_if_abandoned()
         return steps
@@ -161,9 +150,7 @@ class Descent:
             count = block.counts[MOVED]
             iterate.gradient[:] -= self._X @ (self._X[block.moved[:count]].T @ block.change[:count])
             return
-        self._in_threads(
-            partial(update_gradient, self.source, iterate, self._cache, block), len(iterate.beta)
-        )
+        self._in_threads(partial(update_gradient, self.source, iterate, self._cache, block), len(iterate.beta))
 
     def _in_threads(self, work: Callable[[int, int], None], length: int) -> None:
         threads = self.problem.threads

@@ -40,12 +40,7 @@ def choose_block(iterate: Iterate, block: Block, per_side: int) -> tuple[float, 
         high[t], low[t], high_at[t], low_at[t] = -np.inf, np.inf, 0, 0
     for a in range(0, n, per_side):
         b = min(a + per_side, n)
-        beta, g, lower, upper = (
-            iterate.beta[a:b],
-            iterate.gradient[a:b],
-            iterate.lower[a:b],
-            iterate.upper[a:b],
-        )
+        beta, g, lower, upper = (iterate.beta[a:b], iterate.gradient[a:b], iterate.lower[a:b], iterate.upper[a:b])
         for t in range(b - a):
             better = (beta[t] < upper[t]) & (g[t] > high[t])
             high[t], high_at[t] = (g[t] if better else high[t]), (a + t if better else high_at[t])

@@ -43,9 +43,7 @@ def reserve_slots(iterate: Iterate, cache: Cache, block: Block) -> None:
 
 
 @compiled
-def update_gradient(
-    source: Source, iterate: Iterate, cache: Cache, block: Block, start: int, stop: int
-) -> None:
+def update_gradient(source: Source, iterate: Iterate, cache: Cache, block: Block, start: int, stop: int) -> None:
     """g −= K·change on the columns start..stop. Threads may take different columns."""
     moved, change, n_missing, n_moved = block.moved, block.change, block.counts[MISSING], block.counts[MOVED]
     dtype = cache.rows.dtype

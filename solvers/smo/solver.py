@@ -7,14 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from svmbench.solvers.kernels import Array
-from svmbench.solvers.problem import (
-    ILL_CONDITIONED,
-    OVERFLOW,
-    DualProblem,
-    Solution,
-    bias_interval,
-    optimal_bias,
-)
+from svmbench.solvers.problem import ILL_CONDITIONED, OVERFLOW, DualProblem, Solution, bias_interval, optimal_bias
 from svmbench.solvers.smo.descent import Descent
 from svmbench.solvers.smo.precision import error_scales, gradient_is_accurate
 from svmbench.solvers.smo.rounds import CONVERGED
@@ -47,9 +40,7 @@ class SMO:
             yield solution
 
     def _steps_for(self, problem: DualProblem) -> int:
-        return (
-            problem.max_iter if problem.max_iter >= 0 else self.budget or 30_000_000 + 1000 * len(problem.y)
-        )
+        return problem.max_iter if problem.max_iter >= 0 else self.budget or 30_000_000 + 1000 * len(problem.y)
 
 
 class _Path:

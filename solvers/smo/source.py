@@ -104,9 +104,7 @@ def take_points(source: Source, rows: Array) -> Array:
 
 
 @compiled
-def inner_products(
-    source: Source, rows: Array, left: Array, columns: Array, right: Array, out: Array
-) -> None:
+def inner_products(source: Source, rows: Array, left: Array, columns: Array, right: Array, out: Array) -> None:
     """⟨x, z⟩ for the given rows and columns, whose dense points are `left` and `right`."""
     if source.layout == DENSE:
         np.dot(left, right.T, out)
@@ -129,9 +127,7 @@ def inner_products(
 
 
 @compiled
-def _sparse_products(
-    indptr: Array, indices: Array, data: Array, rows: Array, columns: Array, out: Array
-) -> None:
+def _sparse_products(indptr: Array, indices: Array, data: Array, rows: Array, columns: Array, out: Array) -> None:
     """Hash the rows' entries by feature, then stream the columns past them: only overlaps cost."""
     n_entries = 0
     for row in rows:

@@ -22,15 +22,11 @@ if TYPE_CHECKING:
 
 def dispatch(arguments: Sequence[str]) -> int:
     words = sort_words(arguments)
-    commands: dict[str, Callable[[Words], int]] = {
-        f.__name__: f for f in (recommend, ui, report, reproduce, predict)
-    }
+    commands: dict[str, Callable[[Words], int]] = {f.__name__: f for f in (recommend, ui, report, reproduce, predict)}
     if not words.positional or words.positional[0] not in commands:
         return sweep(words)
     if words.flags:
-        raise UserError(
-            f"{words.positional[0]} has no flag {words.flags[0]}. Options are key=value; see --help."
-        )
+        raise UserError(f"{words.positional[0]} has no flag {words.flags[0]}. Options are key=value; see --help.")
     return commands[words.positional[0]](replace(words, positional=words.positional[1:]))
 
 
@@ -40,9 +36,7 @@ def _options(words: Words, usage: str, n_positional: range, *keys: str) -> dict[
     options = {key: unquoted(value) for key, _, value in (word.partition("=") for word in words.overrides)}
     for key in options:
         if key not in (known := ("tracking.uri", *keys)):
-            raise UserError(
-                f"Unknown key '{key}'.{suggestion(key, known)} This command takes: {', '.join(known)}."
-            )
+            raise UserError(f"Unknown key '{key}'.{suggestion(key, known)} This command takes: {', '.join(known)}.")
     return options
 
 
@@ -71,9 +65,7 @@ def _find(name: str, options: dict[str, str], download_to: Path) -> "Folder":
         "download_sweep", address, name, download_to.absolute()
     ):
         return Folder(download_to)
-    raise UserError(
-        f"'{name}' is no output folder, and no finished sweep has that id in {OUTPUTS}/ or in {address}."
-    )
+    raise UserError(f"'{name}' is no output folder, and no finished sweep has that id in {OUTPUTS}/ or in {address}.")
 
 
 def recommend(words: Words) -> int:
@@ -81,9 +73,7 @@ def recommend(words: Words) -> int:
 
     pairs = dict(word.partition("=")[::2] for word in words.overrides)
     shape = {key: _count(key, pairs.get(key)) for key in ("n_samples", "n_features")}
-    rest = replace(
-        words, overrides=tuple(word for word in words.overrides if word.partition("=")[0] not in shape)
-    )
+    rest = replace(words, overrides=tuple(word for word in words.overrides if word.partition("=")[0] not in shape))
     settings = settings_of(compose(rest))
     has_shape = any(value is not None for value in shape.values())
     if words.positional or has_shape == any(
@@ -122,9 +112,7 @@ def report(words: Words) -> int:
     from svmbench.report.write import write_comparison, write_report
     from svmbench.sweep.claim import OUTPUTS
 
-    options = _options(
-        words, "report SWEEP [SWEEP ...] [output_dir=DIR]", range(1, sys.maxsize), "output_dir"
-    )
+    options = _options(words, "report SWEEP [SWEEP ...] [output_dir=DIR]", range(1, sys.maxsize), "output_dir")
     with tempfile.TemporaryDirectory() as scratch:
         folders = [_find(name, options, Path(scratch, str(i))) for i, name in enumerate(words.positional)]
         sweeps = [folder.saved() for folder in folders]
@@ -155,9 +143,7 @@ def report(words: Words) -> int:
 
 def _own_solver(words: Words, name: str) -> SolverSpec:
     """As the user's configuration has it today."""
-    for file_name in dict.fromkeys(
-        [name, *(f.stem for d in user_folders(words) for f in d.glob("solver/*.yaml"))]
-    ):
+    for file_name in dict.fromkeys([name, *(f.stem for d in user_folders(words) for f in d.glob("solver/*.yaml"))]):
         if file_name.replace("-", "_").isidentifier():
             with suppress(UserError):
                 for spec in solvers_of(compose(replace(words, overrides=(f"solver={file_name}",)))):
@@ -173,10 +159,7 @@ def reproduce(words: Words) -> int:
     keys = (*moved_keys, "output_dir", "n_jobs", "timeout", "cluster", "tracking.experiment")
     options = _options(words, "reproduce SWEEP [dataset.path=FILE]", range(1, 2), *keys)
     config = compose(words)
-    moved = {
-        key.partition(".")[2]: getattr(settings_of(config).dataset, key.partition(".")[2])
-        for key in moved_keys
-    }
+    moved = {key.partition(".")[2]: getattr(settings_of(config).dataset, key.partition(".")[2]) for key in moved_keys}
     with tempfile.TemporaryDirectory() as scratch:
         folder = _find(words.positional[0], options, Path(scratch))
         stored = folder.config()
@@ -184,11 +167,7 @@ def reproduce(words: Words) -> int:
         places = ("output_dir", "cluster", "resume", "tracking.uri", *options)
         typed = [word for word in folder.manifest().overrides if word.partition("=")[0] not in places]
         execution = execution_of(config, stored.name, [*typed, *words.overrides])
-        return (
-            0
-            if reproduction.reproduce(folder, execution, moved, lambda name: _own_solver(words, name))
-            else 1
-        )
+        return 0 if reproduction.reproduce(folder, execution, moved, lambda name: _own_solver(words, name)) else 1
 
 
 def predict(words: Words) -> int:
@@ -197,18 +176,14 @@ def predict(words: Words) -> int:
     from svmbench.model.saved import Model
     from svmbench.sweep.reproduce import targets
 
-    options = _options(
-        words, "predict SWEEP FILE [scores=true] [keep=[id]]", range(2, 3), "scores", "keep", "encoding"
-    )
+    options = _options(words, "predict SWEEP FILE [scores=true] [keep=[id]]", range(2, 3), "scores", "keep", "encoding")
     if options.get("scores", "false").lower() not in ("true", "false"):
         raise UserError("scores must be true or false.")
     with tempfile.TemporaryDirectory() as scratch:
         folder = _find(words.positional[0], options, Path(scratch))
         solvers = folder.config().settings.solvers
         if not (folder.model / "data" / "model.json").exists():
-            raise UserError(
-                f"{words.positional[0]} has no model: no run succeeded, or it needs resume=true to finish."
-            )
+            raise UserError(f"{words.positional[0]} has no model: no run succeeded, or it needs resume=true to finish.")
 
         def is_trusted(type_name: str) -> bool:
             named = [t for spec in solvers for t in targets(_own_solver(words, spec.name).config).values()]

@@ -55,9 +55,7 @@ def _check_choice(group: str, name: str, folders: Sequence[Path]) -> None:
         if not file.is_file():
             continue
         if packaged.is_file() and packaged.read_bytes() != file.read_bytes():
-            raise UserError(
-                f"{file} is shadowed by svmbench's own {group} '{name}', and would be ignored. Rename it."
-            )
+            raise UserError(f"{file} is shadowed by svmbench's own {group} '{name}', and would be ignored. Rename it.")
         if group == "experiment" and not re.search(rb"(?m)^\s*#\s*@package\s+_global_", file.read_bytes()):
             raise UserError(f"{file} would have no effect. Make its first line: # @package _global_")
 
@@ -74,18 +72,14 @@ def explained() -> Iterator[None]:
             f"Your own goes in conf/{group}/{name}.yaml."
         ) from None
     except OverrideParseException as error:
-        raise UserError(
-            f"Cannot read '{error.override}'. Write key=value or 'key=[a,b]'. See --help."
-        ) from None
+        raise UserError(f"Cannot read '{error.override}'. Write key=value or 'key=[a,b]'. See --help.") from None
     except (HydraException, OmegaConfBaseException, yaml.YAMLError) as error:
         cause = error.__cause__ if isinstance(error.__cause__, OmegaConfBaseException) else error
         key = getattr(cause, "full_key", None)
         if isinstance(cause, ConfigKeyError) and key:
             raise UserError(f"Unknown key '{key}' in a config file.{suggestion(key, KEYS)}") from None
         if "Cannot merge" in str(cause) or "Cannot assign" in str(cause) or "Merge error" in str(cause):
-            hint = (
-                " A file chooses a solver or data set under `defaults:`, as in `- override /solver: [smo]`."
-            )
+            hint = " A file chooses a solver or data set under `defaults:`, as in `- override /solver: [smo]`."
         else:
             hint = ""
         first_lines = " ".join(line.strip() for line in str(cause).split("\n    full_key")[0].splitlines())
@@ -110,10 +104,5 @@ def run_under_hydra(job: Callable[[DictConfig], Any], words: Words) -> None:
     arguments = ["svmbench", *hydra_overrides(words), *words.flags]
     # Python 3.14's argparse rejects one of Hydra's help objects, which is not a string.
     lenient_help = patch.object(argparse.ArgumentParser, "_check_help", lambda *_: None, create=True)
-    with (
-        explained(),
-        lenient_help,
-        patch.object(sys, "argv", arguments),
-        patch.dict(os.environ, HYDRA_FULL_ERROR="1"),
-    ):
+    with explained(), lenient_help, patch.object(sys, "argv", arguments), patch.dict(os.environ, HYDRA_FULL_ERROR="1"):
         hydra.main(config_path=f"pkg://{PACKAGE}", config_name="config", version_base="1.3")(job)()

@@ -8,17 +8,7 @@ from typing import Any
 
 from svmbench.cli.values import choices, numbers, whole_numbers
 from svmbench.errors import UserError
-from svmbench.settings import (
-    FEATURES,
-    KERNELS,
-    SCALES,
-    DatasetSpec,
-    Execution,
-    Grid,
-    Rules,
-    Settings,
-    SolverSpec,
-)
+from svmbench.settings import FEATURES, KERNELS, SCALES, DatasetSpec, Execution, Grid, Rules, Settings, SolverSpec
 
 _LIMITS = {
     "tol": (lambda v: 0 < v < math.inf, "above 0"),
@@ -87,9 +77,7 @@ def solvers_of(config: dict[str, Any]) -> tuple[SolverSpec, ...]:
                 "  mine:\n    _target_: my_module.MySolver"
             )
         kernels = choices("kernel", entry["kernels"], KERNELS) if "kernels" in entry else None
-        specs.append(
-            SolverSpec(name, {key: value for key, value in entry.items() if key != "kernels"}, kernels)
-        )
+        specs.append(SolverSpec(name, {key: value for key, value in entry.items() if key != "kernels"}, kernels))
     return tuple(specs)
 
 

@@ -73,10 +73,7 @@ class Config:
 def _keys(schema: Any, prefix: str = "") -> list[str]:
     found = []
     for entry in fields(schema):
-        found += [
-            prefix + entry.name,
-            *(_keys(entry.type, f"{entry.name}.") if is_dataclass(entry.type) else []),
-        ]
+        found += [prefix + entry.name, *(_keys(entry.type, f"{entry.name}.") if is_dataclass(entry.type) else [])]
     return found
 
 

@@ -32,9 +32,7 @@ def sweep(words: Words) -> int:
 
 def _run(config: dict[str, Any], words: Words, overrides: Sequence[str]) -> float | None:
     """The winner's score, which one of Hydra's sweepers may optimise."""
-    name = next(
-        (word.partition("=")[2] for word in overrides if word.lstrip("+").startswith("experiment=")), None
-    )
+    name = next((word.partition("=")[2] for word in overrides if word.lstrip("+").startswith("experiment=")), None)
     typed = [*(f"--config-dir={folder}" for folder in words.config_dirs), *overrides]
     ranking = ranked(run_sweep(settings_of(config), execution_of(config, name, typed)).records())
     if not ranking:

@@ -20,9 +20,7 @@ def _items(key: str, given: Any) -> list[Any]:
 def choices(key: str, given: Any, known: Sequence[str]) -> tuple[str, ...]:
     for item in _items(key, given):
         if item not in known:
-            raise UserError(
-                f"Unknown {key} '{item}'.{suggestion(str(item), known)} Choose from: {', '.join(known)}."
-            )
+            raise UserError(f"Unknown {key} '{item}'.{suggestion(str(item), known)} Choose from: {', '.join(known)}.")
     return tuple(dict.fromkeys(_items(key, given)))
 
 

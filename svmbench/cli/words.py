@@ -19,18 +19,7 @@ TEXT_KEYS = {"output_dir", "cluster", "tracking.uri", "tracking.experiment"} | {
 }
 NAME_LIST_KEYS = {"dataset.drop", "dataset.categorical"}
 LIST_KEYS = {"solver", "kernel", "C", "gamma", "degree", "coef0", "features", "n_components"}
-FLAGS_WITH_VALUES = {
-    "--cfg",
-    "-c",
-    "--package",
-    "-p",
-    "--config-name",
-    "-cn",
-    "--config-path",
-    "-cp",
-    "--info",
-    "-i",
-}
+FLAGS_WITH_VALUES = {"--cfg", "-c", "--package", "-p", "--config-name", "-cn", "--config-path", "-cp", "--info", "-i"}
 CONFIG_DIR_FLAGS = ("--config-dir", "-cd")
 
 
@@ -56,12 +45,8 @@ def sort_words(words: Sequence[str]) -> Words:
         if name in CONFIG_DIR_FLAGS:
             config_dirs.append(value or (rest.pop(0) if rest else ""))
         elif word.startswith("-"):
-            flags += (
-                [word, rest.pop(0)] if word in FLAGS_WITH_VALUES and rest and "=" not in rest[0] else [word]
-            )
-        elif (re.match(r"[+~]*[\w./@-]+=", word) and not os.path.exists(word)) or re.fullmatch(
-            r"~[\w.]+", word
-        ):
+            flags += [word, rest.pop(0)] if word in FLAGS_WITH_VALUES and rest and "=" not in rest[0] else [word]
+        elif (re.match(r"[+~]*[\w./@-]+=", word) and not os.path.lexists(word)) or re.fullmatch(r"~[\w.]+", word):
             overrides.append(_without_secrets(word))
         else:
             positional.append(word)

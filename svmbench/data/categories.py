@@ -11,9 +11,7 @@ from svmbench.data.dataset import UNSEEN, Column
 from svmbench.data.numerals import MISSING
 from svmbench.data.table import Table, tidy
 
-PLAIN_NUMBER = re.compile(
-    r"[+-]?([0-9]{1,100}(\.[0-9]*)?|\.[0-9]+|[0-9]\.[0-9]+[eE][+-]?[0-9]{1,2}|1e\+[0-9]{2})"
-)
+PLAIN_NUMBER = re.compile(r"[+-]?([0-9]{1,100}(\.[0-9]*)?|\.[0-9]+|[0-9]\.[0-9]+[eE][+-]?[0-9]{1,2}|1e\+[0-9]{2})")
 DECIMAL_COMMA = re.compile(r"[+-]?[0-9]+,([0-9]{1,2}|[0-9]{4,})")
 
 
@@ -34,9 +32,7 @@ def spelling(text: str) -> str:
 
 def ignores_case(spellings: Iterable[str]) -> bool:
     """Yes and yes are one answer, but in codes of a letter or two, such as Aa and aa, case has meaning."""
-    return any(
-        len(text) > 2 and text.casefold() not in MISSING and as_number(text) is None for text in spellings
-    )
+    return any(len(text) > 2 and text.casefold() not in MISSING and as_number(text) is None for text in spellings)
 
 
 def in_order(texts: Iterable[str]) -> list[str]:

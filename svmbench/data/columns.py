@@ -41,9 +41,7 @@ class Features:
     summary: list[str]
 
 
-def read_features(
-    table: Table, names: Sequence[str], categorical: Collection[str], decimal: str | None
-) -> Features:
+def read_features(table: Table, names: Sequence[str], categorical: Collection[str], decimal: str | None) -> Features:
     check_memory(table.source, 16 * len(table) * len(names))
 
     def read(name: str) -> tuple[Column, np.ndarray] | str:
@@ -51,11 +49,7 @@ def read_features(
         if found is None:
             column = categorical_column(table, name)
             return column, category_codes(table, name, column)
-        return (
-            found
-            if isinstance(found, str)
-            else (Column(name, has_missing=bool(np.isnan(found).any())), found)
-        )
+        return found if isinstance(found, str) else (Column(name, has_missing=bool(np.isnan(found).any())), found)
 
     with ThreadPoolExecutor(pa.cpu_count()) as pool:  # Arrow parses without the interpreter's lock
         outcomes = list((pool.map if len(table) > BLOCK_ROWS else map)(read, names))

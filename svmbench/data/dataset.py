@@ -62,8 +62,7 @@ class Schema:
     def n_encoded_features(self) -> int:
         """The width after one-hot encoding, where a missing value is a category of its own."""
         return self.n_indexed + sum(
-            1 if column.categories is None else len(column.categories) + column.has_missing
-            for column in self.columns
+            1 if column.categories is None else len(column.categories) + column.has_missing for column in self.columns
         )
 
     def to_json(self) -> dict[str, Any]:

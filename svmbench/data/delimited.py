@@ -12,17 +12,9 @@ import pyarrow as pa
 import pyarrow.csv
 
 from svmbench.data.numerals import MISSING, MISSING_CELLS, shown_marks
-from svmbench.data.table import (
-    HEAD_ROWS,
-    NumberedRow,
-    Table,
-    find_header,
-    folded,
-    table_below_header,
-    text_columns,
-)
-from svmbench.data.wording import count
+from svmbench.data.table import HEAD_ROWS, NumberedRow, Table, find_header, folded, table_below_header, text_columns
 from svmbench.errors import UserError
+from svmbench.wording import plural
 
 # Where two fit equally well, the earlier one is less likely to be part of a cell.
 DELIMITERS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
@@ -53,9 +45,7 @@ def read_delimited(source: str, data: bytes, encoding: str, expected: Sequence[s
     return table_below_header(source, form, top, columns, row_numbers, delimiter, marks)
 
 
-def _plainly_numeric(
-    header: list[str], body: list[list[str]], decimal: str, expected: Sequence[str]
-) -> set[int]:
+def _plainly_numeric(header: list[str], body: list[list[str]], decimal: str, expected: Sequence[str]) -> set[int]:
     """Columns that start with bare numbers. Parsing these while reading halves the time and the memory."""
     bare = re.compile(rf"-?[0-9]+([{decimal}][0-9]+)?([eE][+-]?[0-9]+)?").fullmatch
     kept_as_text = set(map(folded, expected))
@@ -139,7 +129,7 @@ def _checked(source: str, data: bytes, delimiter: str, top: list[list[str]]) -> 
                 continue
             if len(row) < width or any(map(str.strip, row[width:])):
                 raise UserError(
-                    f"{source}, row {number}: it has {count(len(row), 'cell')}, and the header (row {n_top}) "
+                    f"{source}, row {number}: it has {plural(len(row), 'cell')}, and the header (row {n_top}) "
                     f"has {width}. Complete or delete the row, and quote cells that hold a separator."
                 )
             yield number, row[:width]

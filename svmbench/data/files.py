@@ -26,11 +26,7 @@ from svmbench.errors import UserError, suggestion
 # Left to choose among all encodings, the library garbles small Western tables.
 ENCODINGS = ["utf_16", "cp1252", "cp950", "gb18030"]
 ENCODING_NAMES = {"utf_16": "UTF-16", "cp950": "Big5", "gb18030": "GB18030"}
-DECOMPRESSORS: dict[bytes, Callable[..., Any]] = {
-    b"\x1f\x8b": gzip.open,
-    b"BZh": bz2.open,
-    b"\xfd7zXZ": lzma.open,
-}
+DECOMPRESSORS: dict[bytes, Callable[..., Any]] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
 WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 ARFF_START = re.compile(rb"(\s*+%.*+)*+\s*+@relation", re.IGNORECASE)
 

@@ -12,8 +12,9 @@ from svmbench.data.categories import as_number, ignores_case, in_order, spelling
 from svmbench.data.limits import MAX_CLASSES
 from svmbench.data.numerals import ERROR_CELLS, MISSING
 from svmbench.data.table import Table, folded, tidy
-from svmbench.data.wording import count, list_option, listing
+from svmbench.data.wording import list_option, listing
 from svmbench.errors import UserError
+from svmbench.wording import plural
 
 NO_LABEL = -1
 NEVER_LABELS = frozenset(("", "?", "nan", "<na>", "\\n", *ERROR_CELLS))
@@ -100,7 +101,7 @@ def _check_classes(table: Table, name: str, classes: list[str], n_rows: int, as_
     if len(classes) > max(5, n_rows / 2) or (len(classes) > 20 and (fractions or len(classes) > n_rows / 4)):
         kind = "an identifier or free text" if None in numbers else "a continuous quantity"
         raise UserError(
-            f"{where} has {len(classes):,} different values in {count(n_rows, 'row')}, so it looks like "
+            f"{where} has {len(classes):,} different values in {plural(n_rows, 'row')}, so it looks like "
             f"{kind}, not classes. Choose another dataset.target or sort the values into a few classes. "
             f"If each value is a class, say so with {list_option('categorical', name)}."
         )

@@ -20,9 +20,10 @@ from svmbench.data.openml import read_openml
 from svmbench.data.packaged import PACKAGED, load_packaged
 from svmbench.data.summary import describe, fingerprint
 from svmbench.data.table import Table
-from svmbench.data.wording import count, listing
+from svmbench.data.wording import listing
 from svmbench.errors import UserError, suggestion
 from svmbench.settings import DatasetSpec
+from svmbench.wording import plural
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,9 +68,7 @@ def _read_training(spec: DatasetSpec) -> tuple[str, Table | IndexedRows, str | N
         return read_openml(spec)
     if spec.source != "file":
         known = [*PACKAGED, "file", "openml"]
-        raise UserError(
-            f"There is no dataset={spec.source}.{suggestion(spec.source, known)} Use {listing(known)}."
-        )
+        raise UserError(f"There is no dataset={spec.source}.{suggestion(spec.source, known)} Use {listing(known)}.")
     if not spec.path:
         raise UserError("dataset=file needs a file. Name it with dataset.path=FILE.")
     file = Path(spec.path)
@@ -110,12 +109,10 @@ def _from_tables(tables: list[Table], target: str | None, spec: DatasetSpec) -> 
         notes.append("Numbers are read with a decimal comma.")
     group_codes = read_groups(tables, groups) if groups else None
     if group_codes is not None:
-        n_groups = count(group_codes[: len(tables[0])].max() + 1, "group")
+        n_groups = plural(group_codes[: len(tables[0])].max() + 1, "group")
         notes.append(f"{n_groups} in '{groups}', each kept on one side of every split")
     Xs = [features.X, *(in_schema(test, schema) for test in tables[1:])]
-    return _Content(
-        schema, Xs, [codes[codes != NO_LABEL] for codes in labels.codes], origin, notes, group_codes
-    )
+    return _Content(schema, Xs, [codes[codes != NO_LABEL] for codes in labels.codes], origin, notes, group_codes)
 
 
 def _from_indexed(parts: list[IndexedRows], spec: DatasetSpec) -> _Content:
@@ -131,9 +128,7 @@ def _from_indexed(parts: list[IndexedRows], spec: DatasetSpec) -> _Content:
     schema = Schema(LABEL, labels.classes, n_indexed=width, index_base=base, sparse=sparse)
     Xs = [align(part, schema)[codes != NO_LABEL] for part, codes in zip(parts, labels.codes, strict=True)]
     notes = ["dataset.target is not used: each row starts with its label."] if spec.target else []
-    return _Content(
-        schema, Xs, [codes[codes != NO_LABEL] for codes in labels.codes], _origin(tables, labels), notes
-    )
+    return _Content(schema, Xs, [codes[codes != NO_LABEL] for codes in labels.codes], _origin(tables, labels), notes)
 
 
 def _origin(tables: list[Table], labels: Labels) -> list[str]:
@@ -143,12 +138,10 @@ def _origin(tables: list[Table], labels: Labels) -> list[str]:
         lines += [f"{table.source}: {table.form}", *table.notes]
         unlabelled = table.row_numbers[codes == NO_LABEL]
         if len(unlabelled) == len(table):
-            raise UserError(
-                f"{table.source} has no labels to score by. For such rows, use the predict command."
-            )
+            raise UserError(f"{table.source} has no labels to score by. For such rows, use the predict command.")
         if len(unlabelled):
             rows = listing([str(number) for number in unlabelled], 5)
-            lines.append(f"Left out {count(len(unlabelled), 'row')} with a missing label: row {rows}")
+            lines.append(f"Left out {plural(len(unlabelled), 'row')} with a missing label: row {rows}")
     return lines + labels.notes
 
 

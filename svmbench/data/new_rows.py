@@ -16,8 +16,9 @@ from svmbench.data.limits import MAX_MAGNITUDE
 from svmbench.data.numerals import checked_values, decimal_mark, parse_numbers
 from svmbench.data.table import Table
 from svmbench.data.typed import table_from_frame
-from svmbench.data.wording import count, listing
+from svmbench.data.wording import listing
 from svmbench.errors import UserError
+from svmbench.wording import plural
 
 INPUT = "The input"
 
@@ -37,9 +38,7 @@ def rows_from_frame(frame: pd.DataFrame | np.ndarray | csr_matrix, schema: Schem
     if isinstance(frame, pd.DataFrame) and not frame.columns.equals(pd.RangeIndex(frame.shape[1])):
         return in_schema(table_from_frame(INPUT, "a data frame", frame), schema)
     if np.ndim(frame) != 2 or frame.shape[1] != schema.width:
-        raise UserError(
-            f"{INPUT} has shape {frame.shape}. The model takes rows of {count(schema.width, 'value')}."
-        )
+        raise UserError(f"{INPUT} has shape {frame.shape}. The model takes rows of {plural(schema.width, 'value')}.")
     if schema.sparse:
         return _finite(csr_matrix(frame, dtype=np.float64))
     cells = csr_matrix(frame).toarray() if issparse(frame) else frame
@@ -74,11 +73,9 @@ def _matched_names(table: Table, schema: Schema) -> list[str]:
     claims = Counter(found)  # a file's only column x stands in for X, unless the model also has an x
     missing = [w for w, f in zip(wanted, found, strict=True) if f is None or (f != w and claims[f] > 1)]
     if missing:
-        cure = (
-            "Add or rename them." if schema.columns else "Give the rows in LIBSVM's format, as in training."
-        )
+        cure = "Add or rename them." if schema.columns else "Give the rows in LIBSVM's format, as in training."
         raise UserError(
-            f"{table.source} lacks {count(len(missing), 'column')} of the training data: "
+            f"{table.source} lacks {plural(len(missing), 'column')} of the training data: "
             f"{listing(missing, 30)}. {cure} {table.contents()}"
         )
     return [name for name in found if name]
@@ -86,7 +83,5 @@ def _matched_names(table: Table, schema: Schema) -> list[str]:
 
 def _finite(X: csr_matrix) -> csr_matrix:
     if not (np.abs(X.data) <= MAX_MAGNITUDE).all():
-        raise UserError(
-            f"{INPUT} has missing or infinite values, which a sparse model cannot take. Fill them."
-        )
+        raise UserError(f"{INPUT} has missing or infinite values, which a sparse model cannot take. Fill them.")
     return X

@@ -80,12 +80,7 @@ def parse_numbers(table: Table, name: str, decimal: str | None) -> Numbers:
         unread, unread_by_other = ((np.isnan(reading) & present).sum() for reading in (values, other))
         if unread_by_other < unread:
             values = other
-        elif (
-            decimal is None
-            and not unread
-            and not unread_by_other
-            and (differs := (values != other) & present).any()
-        ):
+        elif decimal is None and not unread and not unread_by_other and (differs := (values != other) & present).any():
             raise table.cell_error(
                 name,
                 differs[positions].argmax(),

@@ -49,8 +49,4 @@ def read_openml(spec: DatasetSpec) -> tuple[str, Table | IndexedRows, str | None
     if bunch.target is None or bunch.target.ndim != 1:
         raise UserError(f"OpenML data set {wanted} is sparse and has no single target. Choose another.")
     from_one = hstack([csr_matrix((len(bunch.target), 1)), bunch.data], format="csr")
-    return (
-        name,
-        IndexedRows(from_one, table_from_frame(name, form, pd.DataFrame({LABEL: bunch.target}))),
-        None,
-    )
+    return (name, IndexedRows(from_one, table_from_frame(name, form, pd.DataFrame({LABEL: bunch.target}))), None)

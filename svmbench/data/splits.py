@@ -8,8 +8,9 @@ import numpy as np
 from sklearn.model_selection import GroupKFold, StratifiedGroupKFold, StratifiedKFold, train_test_split
 
 from svmbench.data.dataset import Dataset
-from svmbench.data.wording import count, listing
+from svmbench.data.wording import listing
 from svmbench.errors import UserError
+from svmbench.wording import plural
 
 # StratifiedGroupKFold places groups one by one in Python. Among this many, chance balances the classes.
 MAX_STRATIFIED_GROUPS = 5_000
@@ -51,9 +52,7 @@ def _hold_out(dataset: Dataset, test_size: float, seed: int) -> Fold:
         return rows[~held], rows[held]
     alone = np.bincount(dataset.y)[dataset.y] == 1  # a class's only row has to be learnt from
     try:
-        train, test = train_test_split(
-            rows[~alone], test_size=test_size, stratify=dataset.y[~alone], random_state=seed
-        )
+        train, test = train_test_split(rows[~alone], test_size=test_size, stratify=dataset.y[~alone], random_state=seed)
     except ValueError as error:
         raise UserError(
             f"{dataset.name} has too few rows ({len(rows)}) for test_size={test_size} to put each of its "
@@ -91,7 +90,7 @@ def _folds(dataset: Dataset, train: np.ndarray, cv: int, seed: int) -> tuple[Fol
     n_groups = len(y) if groups is None else len(np.unique(groups))
     most = min(n_groups, sizes.max())
     if most < cv:
-        cause = count(n_groups, "group") if most == n_groups else f"at most {count(most, 'row')} of a class"
+        cause = plural(n_groups, "group") if most == n_groups else f"at most {plural(most, 'row')} of a class"
         cure = f"Use cv={most}" if most >= 2 else "Add rows"
         raise UserError(f"The training split has {cause}, too few for cv={cv}. {cure}, or lower test_size.")
     if groups is None:

@@ -7,7 +7,8 @@ import numpy as np
 
 from svmbench.data.categories import spelling
 from svmbench.data.dataset import Matrix, Schema
-from svmbench.data.wording import count, listing
+from svmbench.data.wording import listing
+from svmbench.wording import plural
 
 
 def describe(schema: Schema, y: np.ndarray, n_fixed_test: int) -> list[str]:
@@ -15,19 +16,19 @@ def describe(schema: Schema, y: np.ndarray, n_fixed_test: int) -> list[str]:
     sizes = np.bincount(y[:n_rows], minlength=len(schema.classes))
     classes = [f"{label} ({size:,})" for label, size in zip(schema.classes, sizes, strict=True)]
     lines = [
-        count(n_rows, "row") + (f", and {n_fixed_test:,} in the test file" if n_fixed_test else ""),
+        plural(n_rows, "row") + (f", and {n_fixed_test:,} in the test file" if n_fixed_test else ""),
         f"{len(classes)} classes in '{schema.target}': {listing(classes, 30)}",
     ]
     if not schema.columns:
         held = ", kept sparse" if schema.sparse else ""
-        return [*lines, f"{count(schema.width, 'numeric feature')}, counted from {schema.index_base}{held}"]
+        return [*lines, f"{plural(schema.width, 'numeric feature')}, counted from {schema.index_base}{held}"]
     numeric = [column for column in schema.columns if column.categories is None]
     if numeric:
         lines.append(f"Numbers ({len(numeric):,}): {listing([column.name for column in numeric], 20)}")
     if gaps := [column.name for column in numeric if column.has_missing]:
         lines.append(f"Missing numbers are filled with each fold's mean: {listing(gaps)}")
     if categorical := [
-        f"{column.name} ({count(len(column.categories), 'value')}{' and missing' * column.has_missing})"
+        f"{column.name} ({plural(len(column.categories), 'value')}{' and missing' * column.has_missing})"
         for column in schema.columns
         if column.categories is not None
     ]:
@@ -35,9 +36,7 @@ def describe(schema: Schema, y: np.ndarray, n_fixed_test: int) -> list[str]:
     return lines
 
 
-def fingerprint(
-    schema: Schema, X: Matrix, y: np.ndarray, groups: np.ndarray | None, n_fixed_test: int
-) -> str:
+def fingerprint(schema: Schema, X: Matrix, y: np.ndarray, groups: np.ndarray | None, n_fixed_test: int) -> str:
     """The same for the same content, wherever and however it was saved."""
     columns = [(column.name.casefold(), column.categories) for column in schema.columns]
     classes = [spelling(label).casefold() for label in schema.classes]

@@ -12,8 +12,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from svmbench.data.wording import count, listing
+from svmbench.data.wording import listing
 from svmbench.errors import UserError, suggestion
+from svmbench.wording import plural
 
 HEAD_ROWS = 200  # the header is looked for in these
 UNNAMED = "Unnamed: "  # and the position, as in pandas, so that its frames match
@@ -156,7 +157,7 @@ def table_below_header(
         if blank.any():
             blank &= _blank(column)
     titles = sum(any(map(str.strip, row)) for row in top[:-1])
-    notes = (f"Skipped {count(titles, 'row')} above the header.",) if titles else ()
+    notes = (f"Skipped {plural(titles, 'row')} above the header.",) if titles else ()
     table = Table(source, form, named, row_numbers, delimiter, shown_marks, notes=notes)
     return _without_total(table.rows(~blank))
 

@@ -29,9 +29,7 @@ def read_parquet(source: str, data: bytes) -> Table:
     # Arrow restores categories that are text. Those that are numbers are marked only in pandas' own record.
     described = (table.schema.pandas_metadata or {}).get("columns", ())
     nominal = {column["name"] for column in described if column["pandas_type"] == "categorical"}
-    columns = (
-        table[i].dictionary_encode() if n in nominal else table[i] for i, n in enumerate(table.column_names)
-    )
+    columns = (table[i].dictionary_encode() if n in nominal else table[i] for i, n in enumerate(table.column_names))
     return _table(source, "Parquet", table.column_names, columns, len(table))
 
 
@@ -42,9 +40,7 @@ def read_arff(source: str, data: bytes, encoding: str) -> Table:
     try:
         arff = _arff.loads(text, return_type=_arff.DENSE_GEN)
     except (_arff.ArffException, ValueError) as error:
-        raise UserError(
-            f"{source} has no valid ARFF header: {error} Correct it, or export it again."
-        ) from error
+        raise UserError(f"{source} has no valid ARFF header: {error} Correct it, or export it again.") from error
     names, kinds = zip(*arff["attributes"], strict=True)
     check_memory(source, 32 * len(names) * text.count("\n"))
     rows = []

@@ -5,10 +5,6 @@ import shlex
 from collections.abc import Sequence
 
 
-def count(n: int, noun: str) -> str:
-    return f"{n:,} {noun}" + ("" if n == 1 else "s")
-
-
 def listing(items: Sequence[str], most: int = 10) -> str:
     rest = f" and {len(items) - most:,} more" if len(items) > most else ""
     return ", ".join(items[:most]) + rest

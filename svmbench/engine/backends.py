@@ -1,6 +1,8 @@
 """From a solver's config to an estimator. Both kinds of plug-in become a scikit-learn classifier here."""
 
+import copy
 from collections.abc import Mapping
+from functools import partial
 from pkgutil import resolve_name
 from typing import Any
 
@@ -13,7 +15,7 @@ from svmbench.settings import Settings, SolverSpec
 
 
 def instantiate(config: Any) -> Any:
-    """Call `_target_` with the other keys, nested ones first, as Hydra would."""
+    """Call `_target_` with the other keys, nested ones first, as Hydra would, but interpolating nothing."""
     if isinstance(config, list):
         return [instantiate(item) for item in config]
     if not isinstance(config, Mapping):
@@ -21,7 +23,10 @@ def instantiate(config: Any) -> Any:
     arguments = {key: instantiate(value) for key, value in config.items() if key != "_target_"}
     if "_target_" not in config:
         return arguments
-    return resolve_name(config["_target_"])(*arguments.pop("_args_", ()), **arguments)
+    arguments.pop("_convert_", None)  # these are plain containers already
+    deferred = arguments.pop("_partial_", False)
+    call = partial(resolve_name(config["_target_"]), *arguments.pop("_args_", ()), **arguments)
+    return call if deferred else call()
 
 
 class Backend:
@@ -31,13 +36,9 @@ class Backend:
             made = instantiate(spec.config)
         except Exception as error:
             cause = (
-                missing_module(error)
-                if isinstance(error, ModuleNotFoundError)
-                else f"{type(error).__name__}: {error}"
+                missing_module(error) if isinstance(error, ModuleNotFoundError) else f"{type(error).__name__}: {error}"
             )
-            raise UserError(
-                f"solver={spec.name} ({spec.config['_target_']}) cannot be loaded. {cause}"
-            ) from error
+            raise UserError(f"solver={spec.name} ({spec.config['_target_']}) cannot be loaded. {cause}") from error
         if hasattr(made, "solve"):
             made = SVC(solver=made)
         elif not all(hasattr(made, method) for method in ("fit", "predict", "get_params")):
@@ -57,18 +58,11 @@ class Backend:
             values.update(run.kernel_parameters)
         values.update(tol=settings.tol, cache_size=settings.cache_size, class_weight=settings.class_weight)
         values["max_iter"] = settings.max_iter if settings.max_iter >= 0 else None
-        values.update(
-            {
-                k: v
-                for k, v in (("n_jobs", threads), ("random_state", settings.seed))
-                if k not in self.spec.config
-            }
-        )
+        own_choice = self.spec.config.keys() & {"n_jobs", "random_state"}
+        values.update(n_jobs=threads, random_state=settings.seed)
         given = {
-            name: value for name, value in values.items() if name in self.parameters and value is not None
+            name: values[name] for name in values.keys() & self.parameters - own_choice if values[name] is not None
         }
-        if (
-            type(self._template) is SVC
-        ):  # a dual solver keeps no state, and cloning costs more than a small fit
-            return SVC(**{**vars(self._template), **given})
+        if type(self._template) is SVC:  # `clone` would cost more than a small fit
+            return SVC(**{**vars(self._template), **given, "solver": copy.deepcopy(self._template.solver)})
         return clone(self._template).set_params(**given)

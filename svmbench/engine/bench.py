@@ -88,9 +88,7 @@ class Bench:
                     estimator = backend.estimator(run, self.settings, 1)
                     estimator.fit(fold.X, fold.y)
                 fits.append((estimator, next(iter(problems), None), None))
-        scores = [
-            self._score(estimator, estimator.predict(X_held), X_held, part.y_held) for estimator, *_ in fits
-        ]
+        scores = [self._score(estimator, estimator.predict(X_held), X_held, part.y_held) for estimator, *_ in fits]
         seconds, gamma = (self._watch.clock() - began) / len(runs), self._gamma_value(runs[0])
         return [
             FoldResult(score, confusion, problem, seconds, chosen, gamma)
@@ -133,20 +131,12 @@ class Bench:
                 fit = timed(partial(self.fitter, record.run, part), self._watch)
             features, X, estimator = fit.result
             rows = part.X_held if tested else part.fold.X
-            prediction = timed(
-                lambda: lambda: estimator.predict(features.transform(rows, self.threads)), self._watch
-            )
+            prediction = timed(lambda: lambda: estimator.predict(features.transform(rows, self.threads)), self._watch)
             fields = graded_fields(estimator, X, y, self.posed_as(record.run), self.threads)
-            fields["train_accuracy"] = float(
-                np.mean((estimator.predict(X) if tested else prediction.result) == y)
-            )
+            fields["train_accuracy"] = float(np.mean((estimator.predict(X) if tested else prediction.result) == y))
             if tested:
-                score, confusion = self._score(
-                    estimator, prediction.result, features.transform(rows), part.y_held
-                )
-                fields.update(
-                    {f"test_{name}": value for name, value in label_scores(confusion)._asdict().items()}
-                )
+                score, confusion = self._score(estimator, prediction.result, features.transform(rows), part.y_held)
+                fields.update({f"test_{name}": value for name, value in label_scores(confusion)._asdict().items()})
                 fields.update(test_score=score, test_confusion=confusion)
         if problems:
             fields.update(status="not_converged", message=problems[0])
@@ -181,6 +171,4 @@ def _convergence_problems() -> Iterator[list[str]]:
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", ConvergenceWarning)
         yield problems
-    problems += [
-        " ".join(str(w.message).split()) for w in caught if issubclass(w.category, ConvergenceWarning)
-    ]
+    problems += [" ".join(str(w.message).split()) for w in caught if issubclass(w.category, ConvergenceWarning)]

@@ -41,9 +41,7 @@ class Fold:
 
 
 class Chain:
-    def __init__(
-        self, template: SVC, Cs: Sequence[float], fold: Fold, row_bytes: float, threads: int = 1
-    ) -> None:
+    def __init__(self, template: SVC, Cs: Sequence[float], fold: Fold, row_bytes: float, threads: int = 1) -> None:
         self._template, self._Cs, self._threads = copy.copy(template), Cs, threads
         paired = self._template.pose(fold.X, fold.y, shared=fold.samples)
         fold.share(paired.samples)
@@ -65,10 +63,7 @@ class Chain:
         if (method, id(X)) not in self._answers:
             rows = checked_features(self._template, X, reset=False)
             # X is kept, so that no other array takes its id.
-            self._answers[method, id(X)] = (
-                X,
-                self._template.answer(self._machine, method, rows, self._threads),
-            )
+            self._answers[method, id(X)] = (X, self._template.answer(self._machine, method, rows, self._threads))
         return self._answers[method, id(X)][1]
 
     def stand_in(self, position: int) -> "StandIn":

@@ -53,26 +53,20 @@ class ClusterRunner:
             self._client.wait_for_workers(1, timeout=WORKER_WAIT_SECONDS)
         except TimeoutError as error:
             self._client.close()
-            raise UserError(
-                f"The scheduler has no workers. Start one with `dask worker {address}`."
-            ) from error
+            raise UserError(f"The scheduler has no workers. Start one with `dask worker {address}`.") from error
         self.width = max(self._client.nthreads().values())
         self._plugin = f"svmbench-{uuid.uuid4().hex}"
         self._client.register_plugin(_Resident(workload), name=self._plugin)
 
     def run(self, batches: Iterable[Batch]) -> Iterator[RunRecord]:
-        futures = {
-            self._client.submit(_run_batch, self._plugin, batch, pure=False): batch for batch in batches
-        }
+        futures = {self._client.submit(_run_batch, self._plugin, batch, pure=False): batch for batch in batches}
         for future in as_completed(futures, loop=self._client.loop):
             batch = futures.pop(future)
             try:
                 yield from future.result()
             except KilledWorker:
                 runs = [*(run for chain in batch.chains for run in chain), *(r.run for r in batch.scored)]
-                yield from (
-                    RunRecord(run, "failed", "Each Dask worker that took this run died.") for run in runs
-                )
+                yield from (RunRecord(run, "failed", "Each Dask worker that took this run died.") for run in runs)
 
     def close(self) -> None:
         if self._client.status == "running":

@@ -53,10 +53,7 @@ def draw_plane(bench: Bench, runs: Sequence[Run]) -> Plane | None:
     if projected:
         centre = sample.mean(axis=0)
         axes = randomized_svd(sample - centre, 2, random_state=0)[2]
-        points, names = (
-            (sample - centre) @ axes.T,
-            ["first principal component", "second principal component"],
-        )
+        points, names = ((sample - centre) @ axes.T, ["first principal component", "second principal component"])
         lift = lambda grid: centre + grid @ axes  # noqa: E731
     else:
         raw = dataset.X[train[shown]]
@@ -73,9 +70,7 @@ def draw_plane(bench: Bench, runs: Sequence[Run]) -> Plane | None:
         support = [] if found is None else np.flatnonzero(np.isin(shown, found.support)).tolist()
         with_margins = len(model.classes) == 2 and hasattr(estimator, "decision_function")
         decision = model.prepared_scores(grid).reshape(GRID, GRID).round(4).tolist() if with_margins else None
-        regions.append(
-            Region(run.index, model.prepared_classes(grid).reshape(GRID, GRID).tolist(), decision, support)
-        )
+        regions.append(Region(run.index, model.prepared_classes(grid).reshape(GRID, GRID).tolist(), decision, support))
     x_range, y_range = np.column_stack([low, high]).tolist()
     return Plane(projected, names, x_range, y_range, points.tolist(), y[shown].tolist(), regions)
 

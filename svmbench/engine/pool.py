@@ -35,9 +35,7 @@ class Pool:
     def load(self, workload: Any, most_workers: int) -> None:
         self._workload, self._most = workload, most_workers
 
-    def run(
-        self, waiting: deque[Task], seconds_for: Callable[[Task], float | None]
-    ) -> Iterator[tuple[Task, Any]]:
+    def run(self, waiting: deque[Task], seconds_for: Callable[[Task], float | None]) -> Iterator[tuple[Task, Any]]:
         """Each task with its result or its ChildFailed. The caller may add to `waiting` meanwhile.
 
         `seconds_for` gives a task's time limit as it starts, or None to drop it.

@@ -84,9 +84,7 @@ class Runner:
         if not all(map(math.isfinite, scores)):
             cause = "is not a number on some fold, which may lack a class. Lower cv, or choose another scorer"
             return RunRecord(run, "failed", f"scoring={self._workload.settings.scoring} {cause}.")
-        accuracy, balanced, f1 = map(
-            statistics.fmean, zip(*(label_scores(f.confusion) for f in folds), strict=True)
-        )
+        accuracy, balanced, f1 = map(statistics.fmean, zip(*(label_scores(f.confusion) for f in folds), strict=True))
         problem = next((fold.problem for fold in folds if fold.problem), None)
         return RunRecord(
             run,
@@ -111,7 +109,5 @@ class Runner:
     def _failed(self, record: RunRecord, failure: ChildFailed, stage: str) -> RunRecord:
         message = failure.message
         if failure.status == "timeout":
-            message = (
-                f"{stage} passed timeout={self._workload.timeout:g} seconds. Raise it, or scale the features."
-            )
+            message = f"{stage} passed timeout={self._workload.timeout:g} seconds. Raise it, or scale the features."
         return replace(record, status=failure.status, message=message)

@@ -31,17 +31,23 @@ _RULES: dict[str, tuple[Callable[[Any], bool], str]] = {
     "C": (lambda v: _number(v) and v > 0, "a number above 0, or inf"),
     "kernel": (lambda v: callable(v) or _one_of(v, *KINDS), f"a callable or one of {', '.join(KINDS)}"),
     "degree": (lambda v: isinstance(v, int | Integral) and int(v) >= 0, "a whole number, 0 or more"),
-    "gamma": (lambda v: _one_of(v, "scale", "auto") or (_number(v) and 0 <= v < math.inf), "'scale', 'auto' or a number, 0 or more"),
+    "gamma": (
+        lambda v: _one_of(v, "scale", "auto") or (_number(v) and 0 <= v < math.inf),
+        "'scale', 'auto' or a number, 0 or more",
+    ),
     "coef0": (lambda v: _number(v) and math.isfinite(v), "a finite number"),
     "tol": (lambda v: _number(v) and 0 < v < math.inf, "a number above 0"),
     "cache_size": (lambda v: _number(v) and 0 < v < math.inf, "a number of MB above 0"),
-    "class_weight": (lambda v: v is None or isinstance(v, dict) or _one_of(v, "balanced"), "None, 'balanced' or a dict"),
+    "class_weight": (
+        lambda v: v is None or isinstance(v, dict) or _one_of(v, "balanced"),
+        "None, 'balanced' or a dict",
+    ),
     "max_iter": (lambda v: isinstance(v, int | Integral) and int(v) >= -1, "a whole number, −1 or more"),
     "decision_function_shape": (lambda v: _one_of(v, "ovr", "ovo"), "'ovr' or 'ovo'"),
     "break_ties": _BOOLEAN,
     "shrinking": _BOOLEAN,
     "n_jobs": (lambda v: v is None or (isinstance(v, Integral) and v != 0), "None or a whole number other than 0"),
-}  # fmt: skip
+}
 
 
 def check_parameters(estimator: Any) -> None:
@@ -65,9 +71,7 @@ def checked_features(estimator: Any, X: Any, reset: bool) -> Matrix:
         if reset:
             estimator.n_features_in_ = X.shape[1]
         return np.ascontiguousarray(X)
-    X = validate_data(
-        estimator, X, reset=reset, accept_sparse="csr", dtype=[np.float64, np.float32], order="C"
-    )
+    X = validate_data(estimator, X, reset=reset, accept_sparse="csr", dtype=[np.float64, np.float32], order="C")
     if not sparse.issparse(X):
         return X
     if estimator.kernel == "precomputed":
@@ -102,9 +106,7 @@ def encoded_labels(y: Any, n_rows: int) -> tuple[Array, Array]:
 def checked_weights(sample_weight: Any, n_rows: int) -> Array:
     if sample_weight is None or isinstance(sample_weight, Real):
         return np.full(n_rows, 1.0 if sample_weight is None else float(sample_weight))
-    weights = check_array(
-        sample_weight, ensure_2d=False, dtype=np.float64, copy=True, input_name="sample_weight"
-    )
+    weights = check_array(sample_weight, ensure_2d=False, dtype=np.float64, copy=True, input_name="sample_weight")
     if weights.shape != (n_rows,):
         raise ValueError(f"sample_weight has shape {weights.shape}, and X has {n_rows} rows.")
     return weights

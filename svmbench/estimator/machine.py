@@ -60,11 +60,7 @@ class Machine:
 
     @classmethod
     def of(cls, kernel: Kernel, X: Matrix, labels: Array, models: Sequence[Multipliers]) -> "Machine":
-        support, counts, coefficients = (
-            models[0].support,
-            models[0].class_counts,
-            models[0].coefficients[None],
-        )
+        support, counts, coefficients = (models[0].support, models[0].class_counts, models[0].coefficients[None])
         if len(models) > 1:
             support = np.unique(np.concatenate([model.support for model in models]))
             support = support[np.argsort(labels[support], kind="stable")]

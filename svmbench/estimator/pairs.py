@@ -111,9 +111,7 @@ def train(paired: PairedProblem, Cs: Sequence[float], solver: DualSolver, thread
         counts = np.bincount(labels[support], minlength=paired.n_classes)
         multipliers = Multipliers(support, counts, coefficients[c].take(support, axis=1), intercepts[c])
         problem = problems_met[c][min(problems_met[c])] if problems_met[c] else None
-        models.append(
-            Trained(multipliers, iterations[c], norms[c].max(), problem, "+".join(sorted(chosen[c])) or None)
-        )
+        models.append(Trained(multipliers, iterations[c], norms[c].max(), problem, "+".join(sorted(chosen[c])) or None))
     return models
 
 
@@ -127,23 +125,15 @@ def multipliers_of(estimator: Any, y: Array) -> Multipliers | None:
     """Read from the fitted attributes of any SVC that was fitted on the labels `y`, if it has them."""
     if not all(hasattr(estimator, name) for name in ("support_", "dual_coef_", "intercept_")):
         return None
-    classes, support, coefficients = (
-        np.unique(y),
-        np.asarray(estimator.support_, np.intp),
-        estimator.dual_coef_,
-    )
-    coefficients = (
-        coefficients.toarray() if sparse.issparse(coefficients) else np.asarray(coefficients, float)
-    )
+    classes, support, coefficients = (np.unique(y), np.asarray(estimator.support_, np.intp), estimator.dual_coef_)
+    coefficients = coefficients.toarray() if sparse.issparse(coefficients) else np.asarray(coefficients, float)
     if coefficients.shape != (len(classes) - 1, len(support)):
         return None
     labels = np.searchsorted(classes, y[support])
     order = np.argsort(labels, kind="stable")
     sign = scikit_learn_sign(len(classes))
     counts = np.bincount(labels, minlength=len(classes))
-    return Multipliers(
-        support[order], counts, sign * coefficients[:, order], sign * np.ravel(estimator.intercept_)
-    )
+    return Multipliers(support[order], counts, sign * coefficients[:, order], sign * np.ravel(estimator.intercept_))
 
 
 def scikit_learn_sign(n_classes: int) -> float:

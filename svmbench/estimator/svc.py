@@ -168,10 +168,7 @@ class SVC(ClassifierMixin, BaseEstimator):
         self.support_vectors_ = self._like_input(
             np.empty((0, 0)) if paired.kernel.name == "precomputed" else self._machine.points
         )
-        self.dual_coef_, self.intercept_ = (
-            self._like_input(sign * found.coefficients),
-            sign * found.intercepts,
-        )
+        self.dual_coef_, self.intercept_ = (self._like_input(sign * found.coefficients), sign * found.intercepts)
         self.n_iter_, self.fit_status_ = trained.iterations, int(trained.problem is not None)
         self.solver_ = trained.chosen or type(self.dual_solver()).__name__
         self._squared_weight_norm = trained.squared_weight_norm
@@ -206,14 +203,10 @@ class SVC(ClassifierMixin, BaseEstimator):
         return values
 
     def _new_rows(self, X: Any) -> Matrix:
-        return (
-            self._called_kernel(X) if callable(self.kernel) else inputs.checked_features(self, X, reset=False)
-        )
+        return self._called_kernel(X) if callable(self.kernel) else inputs.checked_features(self, X, reset=False)
 
     def decision_function(self, X: Any) -> Array:
-        return self.answer(
-            self._fitted(), "decision_function", self._new_rows(X), inputs.thread_count(self.n_jobs)
-        )[0]
+        return self.answer(self._fitted(), "decision_function", self._new_rows(X), inputs.thread_count(self.n_jobs))[0]
 
     def predict(self, X: Any) -> Array:
         return self.answer(self._fitted(), "predict", self._new_rows(X), inputs.thread_count(self.n_jobs))[0]

@@ -33,11 +33,7 @@ class KernelClassifier:
 
     def save(self, folder: Path) -> None:
         m = self.machine
-        arrays: dict[str, Any] = {
-            **stored_kernel(m.kernel),
-            **stored_matrix(m.points),
-            "class_counts": m.class_counts,
-        }
+        arrays: dict[str, Any] = {**stored_kernel(m.kernel), **stored_matrix(m.points), "class_counts": m.class_counts}
         np.savez(folder / "machine.npz", coefficients=m.coefficients, intercepts=m.intercepts, **arrays)
 
 
@@ -92,9 +88,7 @@ def portable(estimator: Any, X: Matrix, y: Array, kernel: Kernel | None) -> Clas
     elif isinstance(getattr(estimator, "coef_", None), np.ndarray) and hasattr(estimator, "intercept_"):
         plain = LinearClassifier(np.atleast_2d(estimator.coef_), np.atleast_1d(estimator.intercept_))
     sample = X[:: len(y) // CHECKED_ROWS + 1]
-    if plain and np.array_equal(
-        classes.take(plain.positions(sample), mode="clip"), estimator.predict(sample)
-    ):
+    if plain and np.array_equal(classes.take(plain.positions(sample), mode="clip"), estimator.predict(sample)):
         return plain
     return OtherClassifier(estimator, classes)
 
@@ -106,9 +100,7 @@ def load_classifier(folder: Path, classes: Array, is_trusted: Callable[[str], bo
     if (folder / "machine.npz").exists():
         with np.load(folder / "machine.npz") as arrays:
             kernel, points = kernel_from(arrays), matrix_from(arrays)
-            counts, coefficients, intercepts = (
-                arrays[name] for name in ("class_counts", "coefficients", "intercepts")
-            )
+            counts, coefficients, intercepts = (arrays[name] for name in ("class_counts", "coefficients", "intercepts"))
         return KernelClassifier(Machine(kernel, points, counts, coefficients, intercepts))
     import skops.io
 

@@ -57,11 +57,7 @@ class Model:
         for name, part in parts.items():
             np.savez(folder / f"{name}.npz", **part.to_arrays())
         self.classifier.save(folder)
-        head = {
-            "format_version": FORMAT_VERSION,
-            "schema": self.schema.to_json(),
-            "classes": self.classes.tolist(),
-        }
+        head = {"format_version": FORMAT_VERSION, "schema": self.schema.to_json(), "classes": self.classes.tolist()}
         (folder / "model.json").write_text(json.dumps(head), encoding="utf-8")
 
     @classmethod

@@ -33,11 +33,7 @@ class Contest:
         """Over the reference solver, if that was timed on the same host."""
         for other in self.records:
             if (other.run.solver, other.host) == (REFERENCE, record.host):
-                return (
-                    other.fit_seconds / record.fit_seconds
-                    if other.fit_seconds and record.fit_seconds
-                    else None
-                )
+                return other.fit_seconds / record.fit_seconds if other.fit_seconds and record.fit_seconds else None
         return None
 
 

@@ -8,7 +8,8 @@ from svmbench.report import grid, section_runs, section_solvers, verdict, wordin
 from svmbench.report.blocks import Block, Column, Facts, Figure, Page, Row, Section, Table, Text, table
 from svmbench.report.inference import performance_ratios
 from svmbench.report.plot_costs import performance_profiles
-from svmbench.report.wording import count, plural, score
+from svmbench.report.wording import count, score
+from svmbench.wording import plural
 
 Sweeps = Mapping[str, SavedSweep]  # by the name that the page gives each
 
@@ -18,14 +19,10 @@ def problems(sweeps: Sequence[SavedSweep], field: str) -> list[dict[str, float]]
     found = []
     for sweep in sweeps:
         # An ok run without a time was never fitted (refit=best), which is not a failure.
-        tried = [
-            r for r in sweep.records if (getattr(r, field) if r.status == "ok" else r.status != "unsupported")
-        ]
+        tried = [r for r in sweep.records if (getattr(r, field) if r.status == "ok" else r.status != "unsupported")]
         for group in grid.grouped(tried, grid.setting).values():
             if len(group) > 1:
-                found.append(
-                    {r.run.solver: getattr(r, field) if r.status == "ok" else math.inf for r in group}
-                )
+                found.append({r.run.solver: getattr(r, field) if r.status == "ok" else math.inf for r in group})
     return found
 
 
@@ -73,9 +70,7 @@ def _solvers(sweeps: Sweeps) -> list[Block]:
     image = performance_profiles(panels, list({**wall, **cpu}))
     blocks: list[Block] = [Figure("performance-profiles", "Performance profiles", caption, image)]
     if any(len(ratios) < len(timed) for ratios in wall.values()):
-        blocks.append(
-            Text("Not every solver tried every problem, so the curves cover different problems.", "flag")
-        )
+        blocks.append(Text("Not every solver tried every problem, so the curves cover different problems.", "flag"))
     rows = [
         Row([solver, *map(count, (len(r), sum(map(math.isfinite, r)), r.count(1), sum(x <= 2 for x in r)))])
         for solver, r in wall.items()

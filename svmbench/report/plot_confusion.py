@@ -20,9 +20,7 @@ def confusion_matrix(counts: np.ndarray, classes: Lettering) -> Image:
     below = classes.width + 14 if upright else 26
     sheet = Sheet(top + side + below + 28, left + side + 70)
 
-    colours = matplotlib.colormaps["Blues"](counts / np.maximum(counts.sum(axis=1, keepdims=True), 1))[
-        ..., :3
-    ]
+    colours = matplotlib.colormaps["Blues"](counts / np.maximum(counts.sum(axis=1, keepdims=True), 1))[..., :3]
     sheet.cells(left, top, side, side, colours)
     sheet.text(left + side / 2, 12, "Share of the true class", size=11, color=MUTED)
     sheet.colour_bar(left + side / 2 - 50, 23, 100, "Blues", "0", "100%")
@@ -36,9 +34,7 @@ def confusion_matrix(counts: np.ndarray, classes: Lettering) -> Image:
     for i in range(0, n, math.ceil(15 / cell)):
         label, middle = classes.labels[i], (i + 0.5) * cell
         sheet.text(left - 8, top + middle + 1, label, ha="right", family=classes.fonts)
-        sheet.text(
-            left + middle, top + side + 8, label, va="top", rotation=90 * upright, family=classes.fonts
-        )
+        sheet.text(left + middle, top + side + 8, label, va="top", rotation=90 * upright, family=classes.fonts)
     sheet.text(12, top + side / 2, "True", rotation=90, weight="bold")
     sheet.text(left + side / 2, top + side + below + 12, "Predicted", weight="bold")
     return sheet.image()

@@ -45,14 +45,7 @@ def trade_offs(ranking: Sequence[RunRecord], scoring: str) -> Image | None:
     if not panels:
         return None
     families = grouped(sorted(ranking, key=simplicity), family)
-    ring: dict[str, Any] = {
-        "linestyle": "",
-        "marker": "o",
-        "markersize": 15,
-        "mfc": "none",
-        "mec": INK,
-        "mew": 1.5,
-    }
+    ring: dict[str, Any] = {"linestyle": "", "marker": "o", "markersize": 15, "mfc": "none", "mec": INK, "mew": 1.5}
     handles = [*map(swatch, range(len(families))), Line2D([], [], **ring)]
     sheet = _with_legend(350, handles, [*families, "winner"])
     pitch = WIDTH / len(panels)
@@ -61,10 +54,7 @@ def trade_offs(ranking: Sequence[RunRecord], scoring: str) -> Image | None:
         axes.set_ylabel(f"Cross-validated {scoring}")
         axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
         layers: list[tuple[list[RunRecord], dict[str, Any]]] = [
-            (
-                group,
-                {"linestyle": "", "marker": marker(k), "color": colour(k), "ms": 7, "mew": 0, "alpha": 0.7},
-            )
+            (group, {"linestyle": "", "marker": marker(k), "color": colour(k), "ms": 7, "mew": 0, "alpha": 0.7})
             for k, group in enumerate(families.values())
         ]
         costs = []
@@ -101,9 +91,7 @@ def fit_times(groups: Mapping[str, Sequence[RunRecord]], solvers: Sequence[str])
     return sheet.image()
 
 
-def performance_profiles(
-    panels: Mapping[str, Mapping[str, Sequence[float]]], solvers: Sequence[str]
-) -> Image:
+def performance_profiles(panels: Mapping[str, Mapping[str, Sequence[float]]], solvers: Sequence[str]) -> Image:
     """Each panel maps solvers to their sorted performance ratios."""
     styles: dict[str, dict[str, Any]] = {
         solver: {"color": colour(i), "linestyle": DASHES[i % len(DASHES)], "linewidth": 2}

@@ -49,9 +49,7 @@ def _measures(slices: Sequence[Slice], scoring: str) -> list[Measure]:
     cv = Measure(f"Cross-validated {scoring}", "cv_score", "viridis", score)
     of_fit = [
         Measure("Support vectors", "n_support", "Blues", "{:.0f}".format),
-        Measure(
-            f"Fit time ({unit}, log colours)", "fit_seconds", "Oranges", time, lambda s: math.log(s + 1e-9)
-        ),
+        Measure(f"Fit time ({unit}, log colours)", "fit_seconds", "Oranges", time, lambda s: math.log(s + 1e-9)),
     ]
     # With refit=best, each map of the fits would be a single cell.
     return [cv, *(measure for measure in of_fit if len(measure.values(slices)) > len(slices))]
@@ -62,12 +60,7 @@ def _map_height(grid: Slice) -> float:
 
 
 def _draw_map(
-    sheet: Sheet,
-    grid: Slice,
-    measure: Measure,
-    limits: tuple[float, float],
-    box: Sequence[float],
-    numbers: bool,
+    sheet: Sheet, grid: Slice, measure: Measure, limits: tuple[float, float], box: Sequence[float], numbers: bool
 ) -> None:
     x, y, width, height = box
     cs, gammas = list(grid.axes["C"]), list(grid.axes["gamma"])[::-1]
@@ -94,9 +87,7 @@ def _draw_map(
     best = grid.best.run
     corner = x + cs.index(best.C) * cell_width, y + gammas.index(best.gamma) * cell_height
     for edge, thickness in (("white", 4), (INK, 2)):
-        sheet.surface.add_artist(
-            Rectangle(corner, cell_width, cell_height, fill=False, ec=edge, lw=thickness)
-        )
+        sheet.surface.add_artist(Rectangle(corner, cell_width, cell_height, fill=False, ec=edge, lw=thickness))
 
 
 def _label_row(sheet: Sheet, grid: Slice, y: float) -> None:

@@ -16,6 +16,7 @@ from svmbench.report.blocks import Image
 from svmbench.report.grid import setting
 from svmbench.report.lettering import Lettering, lettering
 from svmbench.report.sheet import COLOURS, INK, LEGEND_LINE, MARKERS, MUTED, WIDTH, Sheet, colour, swatch
+from svmbench.wording import plural
 
 LEFT, ABOVE, BELOW, PANEL_WIDTH, PANEL_HEIGHT = 64, 46, 50, 490, 350
 SHORT_NAME = 40  # pixels; a region with a wider name carries its number instead
@@ -53,9 +54,7 @@ def _draw_regions(axes: Axes, plane: Plane, region: Region, classes: Lettering) 
     decision = None if region.decision is None else np.array(region.decision)
     for label, depth in _depths(predicted, decision).items():
         inside = predicted == label
-        area = axes.contourf(
-            xs, ys, depth, levels=[0, depth.max() + 1], colors=[_tint(label)], antialiased=True
-        )
+        area = axes.contourf(xs, ys, depth, levels=[0, depth.max() + 1], colors=[_tint(label)], antialiased=True)
         if decision is None:
             area.set(edgecolor="#8a94a0", linewidth=0.6)
         # Where colours repeat, regions carry their names.
@@ -65,15 +64,7 @@ def _draw_regions(axes: Axes, plane: Plane, region: Region, classes: Lettering) 
             name = classes.labels[label] if classes.width < SHORT_NAME else f"#{label + 1}"
             box = {"facecolor": "white", "edgecolor": "none", "alpha": 0.85, "pad": 1}
             axes.text(
-                xs[column],
-                ys[row],
-                name,
-                ha="center",
-                va="center",
-                size=11,
-                family=classes.fonts,
-                bbox=box,
-                zorder=5,
+                xs[column], ys[row], name, ha="center", va="center", size=11, family=classes.fonts, bbox=box, zorder=5
             )
     if decision is not None:
         for level in (-1, 0, 1):
@@ -123,9 +114,7 @@ def decision_regions(plane: Plane, records: Mapping[int, RunRecord], classes: Le
     pitch = ABOVE + panel_height + BELOW
     bottom = math.ceil(len(plane.regions) / columns) * pitch
     handles, names = _legend(plane, classes)
-    legend_columns = max(
-        1, int((width - 60) // (classes.width + (76 if classes.width >= SHORT_NAME else 54)))
-    )
+    legend_columns = max(1, int((width - 60) // (classes.width + (76 if classes.width >= SHORT_NAME else 54))))
     sheet = Sheet(bottom + LEGEND_LINE * math.ceil(len(names) / legend_columns) + 14, width)
 
     axis_names = lettering(plane.axis_names, stand_in="axis {}", limit=44)
@@ -135,7 +124,7 @@ def decision_regions(plane: Plane, records: Mapping[int, RunRecord], classes: Le
         record = records[region.run_index]
         facts = [record.run.solver, f"CV score {wording.score(record.cv_score)}"]
         if record.n_support is not None:
-            facts.append(wording.plural(record.n_support, "support vector"))
+            facts.append(plural(record.n_support, "support vector"))
         sheet.text(x, y - 30, setting(record), ha="left", size=13, weight="bold")
         sheet.text(x, y - 12, " · ".join(facts), ha="left", size=11, color=MUTED)
         for axis, name in zip((axes.xaxis, axes.yaxis), axis_names.labels, strict=True):

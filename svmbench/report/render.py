@@ -48,8 +48,4 @@ def html(page: Page) -> str:
 
 
 def markdown(page: Page) -> str:
-    return (
-        _templates()
-        .get_template("page.md.jinja")
-        .render(page=page, most_rows=MARKDOWN_ROWS, uncut=UNCUT_TABLES)
-    )
+    return _templates().get_template("page.md.jinja").render(page=page, most_rows=MARKDOWN_ROWS, uncut=UNCUT_TABLES)

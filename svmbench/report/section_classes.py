@@ -23,11 +23,7 @@ def _class_table(classes: list[str], counts: np.ndarray) -> Table:
         Row([str(i + 1), label, count(true), count(right), share(right, true), share(right, predicted)])
         for i, (label, right, true, predicted) in enumerate(totals)
     ]
-    columns = [
-        Column("#"),
-        Column("Class", "prose"),
-        *map(Column, ("Rows", "Correct", "Recall", "Precision")),
-    ]
+    columns = [Column("#"), Column("Class", "prose"), *map(Column, ("Rows", "Correct", "Recall", "Precision"))]
     return table("classes", "The classes", columns, rows)
 
 
@@ -50,9 +46,7 @@ def mistakes(sweep: SavedSweep) -> Section:
     ]
     wrong = sorted((-n, true, predicted) for true, predicted, n in cells if true != predicted)
     if wrong and len(classes) > COMMONEST:
-        rows = [
-            Row([classes[true], classes[predicted], count(-n)]) for n, true, predicted in wrong[:COMMONEST]
-        ]
+        rows = [Row([classes[true], classes[predicted], count(-n)]) for n, true, predicted in wrong[:COMMONEST]]
         columns = [Column("True", "prose"), Column("Predicted", "prose"), Column("Rows")]
         blocks.append(table("commonest-mistakes", "The commonest mistakes", columns, rows))
     return Section(title, blocks)
@@ -71,9 +65,7 @@ def regions(sweep: SavedSweep) -> Section:
         )
         blocks.append(Text(projection))
     rows, letters = sum(sweep.manifest.train_class_sizes), lettering(sweep.manifest.classes)
-    points = (
-        f"a sample of {len(plane.points):,} of the {rows:,}" if len(plane.points) < rows else f"the {rows:,}"
-    )
+    points = f"a sample of {len(plane.points):,} of the {rows:,}" if len(plane.points) < rows else f"the {rows:,}"
     across, up = plane.axis_names
     caption = f"The points are {points} training rows. Across: {across}. Up: {up}."
     if any(region.support for region in plane.regions):
@@ -81,7 +73,5 @@ def regions(sweep: SavedSweep) -> Section:
     if any(region.decision for region in plane.regions):
         caption += " On the dashed margin lines, the decision function is ±1."
     image = decision_regions(plane, {record.run.index: record for record in sweep.records}, letters)
-    blocks.append(
-        Figure("decision-regions", "The best run of each kernel", caption + _KEY * letters.numbered, image)
-    )
+    blocks.append(Figure("decision-regions", "The best run of each kernel", caption + _KEY * letters.numbered, image))
     return Section(title, blocks)

@@ -9,6 +9,7 @@ from svmbench.report.inference import LEVEL, TEST_NAME, corrected_t_test
 from svmbench.report.plot_costs import trade_offs
 from svmbench.report.plot_heat_maps import heat_maps
 from svmbench.report.wording import count, duration, parameter, score
+from svmbench.wording import plural
 
 
 def solver_name(record: RunRecord) -> str:
@@ -50,18 +51,13 @@ def answer(sweep: SavedSweep, warnings: Sequence[Text]) -> Section:
             f"A tie is p ≥ {LEVEL}, two-sided, in a test that allows for the overlap of the training folds. "
             "It means that these folds cannot tell two settings apart, not that they are equally good."
         )
-        blocks += [
-            table("ties", "Simpler settings tied with the winner", columns, rows),
-            Text(caveat, "aside"),
-        ]
+        blocks += [table("ties", "Simpler settings tied with the winner", columns, rows), Text(caveat, "aside")]
     return Section("The answer", blocks)
 
 
 def recommendation(sweep: SavedSweep) -> Section:
     advice, ranking = sweep.manifest.advice, ranked(sweep.records)
-    advised = (
-        f"{grid.model_name(advice.kernel, advice.features)}, on solver {advice.solver} (rule {advice.rule})"
-    )
+    advised = f"{grid.model_name(advice.kernel, advice.features)}, on solver {advice.solver} (rule {advice.rule})"
     facts = [
         ("Recommended", advised),
         ("Why", advice.reason),
@@ -90,7 +86,7 @@ def leaderboard(sweep: SavedSweep) -> Section:
         columns += map(Column, ("Test score", "Train accuracy", "Support vectors", "Fit", "Predict"))
         on_test = verdict.has_test_split(sweep.manifest)
         rows = [_leaderboard_row(i + 1, record, ranking[0], on_test) for i, record in enumerate(ranking)]
-        caption = f"{wording.plural(len(rows), 'run')} that ended ok, by {sweep.manifest.scoring}"
+        caption = f"{plural(len(rows), 'run')} that ended ok, by {sweep.manifest.scoring}"
         method = (
             "Runs are ranked by cross-validation alone, never by the test split; equal scores go to the "
             f"simpler setting. p compares a run with the winner by the {TEST_NAME}."
@@ -98,9 +94,7 @@ def leaderboard(sweep: SavedSweep) -> Section:
         blocks += [table("runs", caption, columns, rows), Text(method, "aside")]
     if rows := [Row([r.run.name, r.status, r.message]) for r in sweep.records if r.status != "ok"]:
         columns = [Column("Run", "name"), Column("Status", "name"), Column("Reason", "prose")]
-        blocks.append(
-            table("not-ok", f"{wording.plural(len(rows), 'run')} that did not end ok", columns, rows)
-        )
+        blocks.append(table("not-ok", f"{plural(len(rows), 'run')} that did not end ok", columns, rows))
     return Section("Leaderboard", blocks)
 
 
@@ -118,9 +112,7 @@ def tuning(sweep: SavedSweep) -> Section:
         blocks.append(Figure("heat-maps", "Heat maps over C and gamma", caption, image))
     if costs := trade_offs(ranking, sweep.manifest.scoring):
         split = "test" if verdict.has_test_split(sweep.manifest) else "training"
-        caption = (
-            f"A point is a fitted run; up and to the left is better. Times are for the whole {split} split."
-        )
+        caption = f"A point is a fitted run; up and to the left is better. Times are for the whole {split} split."
         blocks.append(Figure("trade-offs", "Score against model size and prediction time", caption, costs))
     return Section("Tuning", blocks)
 
@@ -132,9 +124,7 @@ def _pairs(values: dict[str, str]) -> str:
 
 def origin(manifest: Manifest) -> list[Block]:
     train, test = sum(manifest.train_class_sizes), sum(manifest.test_class_sizes)
-    split = f"{train:,} training rows in {manifest.cv} folds, " + (
-        f"{test:,} test rows" if test else "no test split"
-    )
+    split = f"{train:,} training rows in {manifest.cv} folds, " + (f"{test:,} test rows" if test else "no test split")
     facts = [
         ("Sweep", f"{manifest.sweep_id}, in experiment {manifest.experiment}, started {manifest.created}"),
         ("Data set", manifest.dataset),

@@ -8,7 +8,8 @@ from svmbench.report import grid, wording
 from svmbench.report.agreement import REFERENCE, Contest, contests, is_convex
 from svmbench.report.blocks import Block, Column, Figure, Row, Section, Table, Text, table
 from svmbench.report.plot_costs import fit_times
-from svmbench.report.wording import count, duration, plural, residual, significant
+from svmbench.report.wording import count, duration, residual, significant
+from svmbench.wording import plural
 
 
 def shared_contests(sweep: SavedSweep) -> list[Contest]:
@@ -84,27 +85,15 @@ def _details(shown: Sequence[Contest], caption: str) -> Table:
         for i, r in enumerate(contest.records):
             repeated = (r.fit_repeats or 0) > 1 and r.fit_seconds_min is not None
             cells = [grid.setting(r), r.run.solver, duration(r.fit_seconds)]
-            cells.append(
-                f"{duration(r.fit_seconds_min)} to {duration(r.fit_seconds_max)}" if repeated else ""
-            )
+            cells.append(f"{duration(r.fit_seconds_min)} to {duration(r.fit_seconds_max)}" if repeated else "")
             cells.append(_times(contest.speed_up(r)) if len(contest.records) > 1 else "")
             cells += [count(r.threads), duration(r.fit_cpu_seconds), wording.parameter(r.dual_objective, 7)]
-            cells += [
-                residual(r.duality_gap),
-                residual(r.kkt_violation),
-                count(r.n_support),
-                _remark(contest, r),
-            ]
+            cells += [residual(r.duality_gap), residual(r.kkt_violation), count(r.n_support), _remark(contest, r)]
             flagged = contest.is_disagreement or r.within_tolerance is False
             rows.append(Row(cells, "flag" if flagged else "", starts_group=i == 0))
     titles = ["Fit", "Range of repeats", "Speed-up", "Threads", "CPU time", "Dual objective", "Duality gap"]
     titles += ["KKT violation", "Support vectors"]
-    columns = [
-        Column("Setting", "prose"),
-        Column("Solver", "name"),
-        *map(Column, titles),
-        Column("Check", "prose"),
-    ]
+    columns = [Column("Setting", "prose"), Column("Solver", "name"), *map(Column, titles), Column("Check", "prose")]
     return table("solver-runs", caption, columns, rows)
 
 
@@ -117,9 +106,7 @@ def _agreement(shared: Sequence[Contest]) -> list[Text]:
         share = f"{len(agreed):,} of {plural(len(convex), 'convex setting')}"
         notes.append(f"The graded solvers agree in objective and accuracy on {share}.")
     if other_support := sum(bool(c.differences) for c in agreed):
-        notes.append(
-            f"On {other_support:,} of those their support-vector counts differ, as equal optima can."
-        )
+        notes.append(f"On {other_support:,} of those their support-vector counts differ, as equal optima can.")
     if differing := sum(bool(c.differences) for c in graded if not is_convex(c.records[0].run)):
         notes.append(
             f"They differ on {plural(differing, 'setting')} whose problem is not convex (sigmoid, or "
@@ -133,31 +120,21 @@ def _agreement(shared: Sequence[Contest]) -> list[Text]:
 def solvers(sweep: SavedSweep) -> Section:
     by_setting, shared = contests(sweep.records, sweep.manifest), shared_contests(sweep)
     if not shared:
-        best = [
-            by_setting[s] for r in grid.family_winners(sweep.records) if (s := grid.setting(r)) in by_setting
-        ]
+        best = [by_setting[s] for r in grid.family_winners(sweep.records) if (s := grid.setting(r)) in by_setting]
         if not best:
             return Section("Solvers", [])
-        alone = Text(
-            f"No setting was timed on two solvers. To compare them, add 'solver=[smo,qp,{REFERENCE}]'."
-        )
+        alone = Text(f"No setting was timed on two solvers. To compare them, add 'solver=[smo,qp,{REFERENCE}]'.")
         return Section("Solvers", [alone, *warnings(sweep), _details(best, "Each kernel's best setting")])
 
     blocks: list[Block] = [*warnings(sweep), *_agreement(shared), totals(shared)]
     compared = [record for contest in shared for record in contest.records]
     names = list(grid.grouped(sorted(compared, key=lambda r: r.run.index), lambda r: r.run.solver))
     if len({record.host for record in compared}) > 1:
-        blocks.append(
-            Text("Fits were timed on several hosts. Speed-ups compare fits of one host only.", "flag")
-        )
+        blocks.append(Text("Fits were timed on several hosts. Speed-ups compare fits of one host only.", "flag"))
     if REFERENCE not in names:
         blocks.append(Text(f"There is no speed-up, because {REFERENCE} shares no timed setting.", "aside"))
-    if groups := {
-        grid.setting(r): by_setting[grid.setting(r)].records for r in grid.family_winners(compared)
-    }:
-        caption = (
-            "At each kernel's best shared setting: the median of the cold fits, and a line over their range."
-        )
+    if groups := {grid.setting(r): by_setting[grid.setting(r)].records for r in grid.family_winners(compared)}:
+        caption = "At each kernel's best shared setting: the median of the cold fits, and a line over their range."
         blocks.append(Figure("fit-times", "Fit times", caption, fit_times(groups, names)))
     flagged_first = sorted(shared, key=lambda contest: not contest.is_disagreement)
     blocks.append(_details(flagged_first, "Each shared setting, with any disagreement first"))

@@ -112,9 +112,7 @@ class Sheet:
         axes.grid(True)
         return axes
 
-    def text(
-        self, x: float, y: float, text: str, ha: str = "center", va: str = "center", **style: Any
-    ) -> None:
+    def text(self, x: float, y: float, text: str, ha: str = "center", va: str = "center", **style: Any) -> None:
         self.figure.text(x / self.width, 1 - y / self.height, text, ha=ha, va=va, **style)
 
     def cells(self, x: float, y: float, width: float, height: float, colours: np.ndarray) -> None:
@@ -129,9 +127,7 @@ class Sheet:
         self.text(x - 6, y + 5, low, ha="right", size=11, color=MUTED)
         self.text(x + width + 6, y + 5, high, ha="left", size=11, color=MUTED)
 
-    def legend(
-        self, y: float, handles: Sequence[Artist], labels: Sequence[str], columns: int, **style: Any
-    ) -> None:
+    def legend(self, y: float, handles: Sequence[Artist], labels: Sequence[str], columns: int, **style: Any) -> None:
         anchor = (0.5, 1 - y / self.height)
         spacing = {"handletextpad": 0.4, "columnspacing": 1.4, "borderaxespad": 0}
         self.figure.legend(

@@ -7,7 +7,8 @@ from svmbench.records import Manifest, RunRecord, SavedSweep, ranked, simplicity
 from svmbench.report import grid, wording
 from svmbench.report.blocks import Code, Text
 from svmbench.report.inference import LEVEL, TEST_NAME, corrected_t_test, wilson_interval
-from svmbench.report.wording import plural, score
+from svmbench.report.wording import score
+from svmbench.wording import plural
 
 
 @dataclass(frozen=True)
@@ -111,17 +112,13 @@ def _completeness(sweep: SavedSweep) -> list[Text]:
     statuses = grid.grouped((r for r in sweep.records if r.status != "ok"), lambda r: r.status)
     if statuses:
         counts = ", ".join(f"{len(group):,} {status}" for status, group in statuses.items())
-        notes.append(
-            f"{sum(map(len, statuses.values())):,} of {plural(done, 'run')} did not end ok: {counts}."
-        )
+        notes.append(f"{sum(map(len, statuses.values())):,} of {plural(done, 'run')} did not end ok: {counts}.")
     return [Text(note, "flag") for note in notes]
 
 
 def _generalisation(sweep: SavedSweep, winner: RunRecord) -> list[Text]:
     found = estimates(sweep, winner)
-    results = "; ".join(
-        f"{e.metric} {score(e.value)}" + (f" ({e.confidence})" if e.bounds else "") for e in found
-    )
+    results = "; ".join(f"{e.metric} {score(e.value)}" + (f" ({e.confidence})" if e.bounds else "") for e in found)
     if has_test_split(sweep.manifest):
         rows = plural(sum(sweep.manifest.test_class_sizes), "test row")
         sentence = f"On {rows}: {results}." if found else "The winner was not scored on the test split."
@@ -143,9 +140,7 @@ def _ties(ranking: Sequence[RunRecord]) -> list[Text]:
     if tied := simpler_ties(ranking):
         simplest = f"{grid.setting(tied[0][0])}, at {score(tied[0][0].cv_score)}"
         verb, which = ("is", ":") if len(tied) == 1 else ("are", "; the simplest is")
-        return [
-            Text(f"{plural(len(tied), 'simpler setting')} {verb} tied with it {method}{which} {simplest}.")
-        ]
+        return [Text(f"{plural(len(tied), 'simpler setting')} {verb} tied with it {method}{which} {simplest}.")]
     if any(p is not None for _, p in simpler_settings(ranking)):
         return [Text(f"No simpler setting is tied with it {method}.")]
     return [Text("No simpler setting was scored.")] * (len(ranking) > 1)

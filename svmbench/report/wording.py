@@ -46,10 +46,6 @@ def p_value(p: float | None) -> str:
     return f"{math.floor(p * 1000) / 1000:.3f}"
 
 
-def plural(n: int, noun: str) -> str:
-    return f"{n:,} {noun}" + ("" if n == 1 else "es" if noun.endswith("s") else "s")
-
-
 def listing(words: Sequence[str]) -> str:
     """As in 'a, b and c'."""
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))

@@ -9,7 +9,7 @@ from svmbench.report import render, section_classes, section_runs, section_solve
 from svmbench.report.blocks import Figure, Page
 from svmbench.report.comparison import comparison_page
 from svmbench.report.sheet import house_style
-from svmbench.report.wording import plural
+from svmbench.wording import plural
 
 
 def write_report(sweep: SavedSweep, folder: Path) -> None:

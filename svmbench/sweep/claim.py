@@ -44,9 +44,7 @@ def choose_folder(settings: Settings, execution: Execution, manifest: Manifest) 
 
 def sweeps_under(home: Path, pattern: str) -> list[Folder]:
     """The latest first."""
-    manifests = sorted(
-        home.glob(f"{pattern}/manifest.json"), key=lambda path: path.stat().st_mtime_ns, reverse=True
-    )
+    manifests = sorted(home.glob(f"{pattern}/manifest.json"), key=lambda path: path.stat().st_mtime_ns, reverse=True)
     return [Folder(path.parent) for path in manifests]
 
 
@@ -56,9 +54,7 @@ def _require_unused(folder: Folder, resume: bool) -> None:
     names = {entry.name for entry in folder.path.iterdir()} if folder.path.is_dir() else {folder.path.name}
     # A sweep that was killed before it wrote its manifest holds no results.
     if names and not (resume and ".manifest.json.draft" in names):
-        cure = "Choose another output_dir" + (
-            ", or add resume=true to continue it." if folder.has_sweep else "."
-        )
+        cure = "Choose another output_dir" + (", or add resume=true to continue it." if folder.has_sweep else ".")
         raise UserError(f"{folder.path} already exists, and a sweep never overwrites. {cure}")
 
 
@@ -69,16 +65,12 @@ def claimed(folder: Folder, resume: bool) -> Iterator[None]:
         folder.path.mkdir(parents=True, exist_ok=True)
         handle = os.open(folder.path, os.O_RDONLY)
     except OSError as error:
-        raise UserError(
-            f"{folder.path} cannot be made ({error.strerror}). Choose another output_dir."
-        ) from error
+        raise UserError(f"{folder.path} cannot be made ({error.strerror}). Choose another output_dir.") from error
     try:
         try:
             fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
-            raise UserError(
-                f"Another command is still writing to {folder.path}. Wait for it, or stop it."
-            ) from None
+            raise UserError(f"Another command is still writing to {folder.path}. Wait for it, or stop it.") from None
         if not (resume and folder.has_sweep):
             _require_unused(folder, resume)
         yield
@@ -89,11 +81,7 @@ def claimed(folder: Folder, resume: bool) -> Iterator[None]:
 def _flattened(value: Any, prefix: str = "") -> dict[str, Any]:
     if not isinstance(value, dict):
         return {prefix.removeprefix("grid.").rstrip("."): value}
-    return {
-        name: leaf
-        for key, item in value.items()
-        for name, leaf in _flattened(item, f"{prefix}{key}.").items()
-    }
+    return {name: leaf for key, item in value.items() for name, leaf in _flattened(item, f"{prefix}{key}.").items()}
 
 
 def _differences(folder: Folder, settings: Settings, manifest: Manifest) -> list[str]:

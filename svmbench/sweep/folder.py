@@ -48,11 +48,7 @@ LEADING_COLUMNS = [
     "features",
     "n_components",
 ]
-SCALARS = [
-    f.name
-    for f in fields(RunRecord)
-    if f.name not in ("run", "fold_scores", "cv_confusion", "test_confusion")
-]
+SCALARS = [f.name for f in fields(RunRecord) if f.name not in ("run", "fold_scores", "cv_confusion", "test_confusion")]
 COLUMNS = list(dict.fromkeys([*LEADING_COLUMNS, *SCALARS, "index"]))
 
 
@@ -121,9 +117,7 @@ class Folder:
 
     def records(self) -> list[RunRecord]:
         """In the plan's order. A last line that a kill cut short is no record."""
-        records = self._read(
-            "runs.jsonl", list[RunRecord], lambda text: list(map(json.loads, text.split("\n")[:-1]))
-        )
+        records = self._read("runs.jsonl", list[RunRecord], lambda text: list(map(json.loads, text.split("\n")[:-1])))
         return sorted(records, key=lambda record: record.run.index)
 
     def reopen(self, manifest: Manifest) -> list[RunRecord]:
@@ -141,24 +135,18 @@ class Folder:
             with (self.path / name).open("ab") as log:
                 log.write(line.encode("utf-8", "backslashreplace"))
 
-    def write_results(
-        self, manifest: Manifest, records: Iterable[RunRecord], run_ids: Mapping[int, str]
-    ) -> None:
+    def write_results(self, manifest: Manifest, records: Iterable[RunRecord], run_ids: Mapping[int, str]) -> None:
         self._replace("results.csv", _table(manifest, sorted(records, key=lambda r: r.run.index), run_ids))
 
     def results(self) -> list[dict[str, str]]:
-        return self._read(
-            "results.csv", list[dict[str, str]], lambda text: list(csv.DictReader(io.StringIO(text)))
-        )
+        return self._read("results.csv", list[dict[str, str]], lambda text: list(csv.DictReader(io.StringIO(text))))
 
     def write_findings(self, findings: Findings) -> None:
         self._replace("findings.json", json.dumps(findings, default=vars, separators=(",", ":")))
 
     def saved(self) -> SavedSweep:
         manifest, concluded = self.manifest(), (self.path / "findings.json").exists()
-        return SavedSweep(
-            manifest, self.records(), self._read("findings.json", Findings) if concluded else Findings()
-        )
+        return SavedSweep(manifest, self.records(), self._read("findings.json", Findings) if concluded else Findings())
 
 
 def _line(record: RunRecord) -> str:

@@ -35,9 +35,7 @@ def plan_runs(settings: Settings, backends: Mapping[str, Backend], profile: Prof
 
     runs = list(islice(candidates(), MOST_RUNS + 1))
     if len(runs) > MOST_RUNS:
-        raise UserError(
-            f"The grid has over {MOST_RUNS:,} runs, which is the limit. Search a coarser grid first."
-        )
+        raise UserError(f"The grid has over {MOST_RUNS:,} runs, which is the limit. Search a coarser grid first.")
     runs = [replace(run, index=index) for index, run in enumerate(dict.fromkeys(runs))]
     for run in runs:
         _check_added_features(run, profile)
@@ -48,9 +46,7 @@ def _advised_grids(given: Grid, profile: Profile, rule: int) -> list[Grid]:
     """The advice, the linear model, and the exact kernel if it is cheap. The user's own values still hold."""
     grids = []
     for each in dict.fromkeys([rule, 1, *([2] if profile.n_samples <= EXACT_REACH else [])]):
-        values: dict[str, Any] = {
-            name: getattr(given, name) or v for name, v in grid_for(each, profile).items()
-        }
+        values: dict[str, Any] = {name: getattr(given, name) or v for name, v in grid_for(each, profile).items()}
         kernel, features = "linear" if each == 1 else "rbf", "nystroem" if each == 3 else "none"
         grids.append(Grid(kernel=(kernel,), features=(features,), **values))
     return [*grids, given] if given.kernel or given.features != ("none",) else grids
@@ -76,9 +72,7 @@ def _runs(backend: Backend, grid: Grid, profile: Profile) -> Iterator[Run]:
             if "C" in backend.parameters:
                 axes["C"] = grid.C or DEFAULT_C
             for values in product(*axes.values()):
-                yield Run(
-                    0, backend.spec.name, kernel, features=features, **dict(zip(axes, values, strict=True))
-                )
+                yield Run(0, backend.spec.name, kernel, features=features, **dict(zip(axes, values, strict=True)))
 
 
 def refusal(run: Run, backend: Backend) -> str | None:
@@ -115,11 +109,7 @@ def rough_seconds(run: Run, profile: Profile, cv: int) -> float:
     """One core's time for a run on data with overlapping classes. Good to an order of magnitude."""
     m, width = profile.n_samples, min(_width(run, profile), 2000)
     linear = run.kernel == "linear" or run.features != "none"
-    if (
-        run.solver in ("liblinear", "logistic")
-        or run.kernel is None
-        or (linear and run.solver in ("auto", "qp"))
-    ):
+    if run.solver in ("liblinear", "logistic") or run.kernel is None or (linear and run.solver in ("auto", "qp")):
         fit = m * width * (100 + width) * 2e-10
     elif run.solver in ("qp", "cvxopt"):
         fit = m**3 * 2e-10

@@ -61,12 +61,7 @@ def _git_commit() -> str | None:
 
 
 def make_manifest(
-    settings: Settings,
-    execution: Execution,
-    dataset: Dataset,
-    splits: Splits,
-    n_runs: int,
-    advice: Recommendation,
+    settings: Settings, execution: Execution, dataset: Dataset, splits: Splits, n_runs: int, advice: Recommendation
 ) -> Manifest:
     now, n_classes = datetime.now(UTC), len(dataset.schema.classes)
     return Manifest(
@@ -79,11 +74,7 @@ def make_manifest(
         dataset=dataset.name,
         data_hash=dataset.fingerprint,
         split_hash=splits.fingerprint,
-        data_summary=[
-            *dataset.summary,
-            *splits.notes,
-            *filter(None, [scaling_note(dataset, settings.scale)]),
-        ],
+        data_summary=[*dataset.summary, *splits.notes, *filter(None, [scaling_note(dataset, settings.scale)])],
         classes=list(dataset.schema.classes),
         train_class_sizes=np.bincount(dataset.y[splits.train], minlength=n_classes).tolist(),
         test_class_sizes=np.bincount(dataset.y[splits.test], minlength=n_classes).tolist(),
@@ -96,7 +87,5 @@ def make_manifest(
         versions=versions(),
         hardware=hardware(),
         git_commit=_git_commit(),
-        advice=Advice(
-            advice.rule, advice.kernel, advice.features, advice.solver, advice.reason, advice.command
-        ),
+        advice=Advice(advice.rule, advice.kernel, advice.features, advice.solver, advice.reason, advice.command),
     )

@@ -25,13 +25,9 @@ def reproduce(
     solvers = tuple(_vouched(spec, own_solver) for spec in config.settings.solvers)
     dataset = _relocated(config.settings.dataset, folder, moved)
     before = folder.results()
-    again = run_sweep(
-        replace(config.settings, solvers=solvers, dataset=dataset), execution, manifest.data_hash
-    )
+    again = run_sweep(replace(config.settings, solvers=solvers, dataset=dataset), execution, manifest.data_hash)
     say("", f"Compared with sweep {manifest.sweep_id}:")
-    return _compare(
-        manifest, again.manifest(), before, again.results(), [r.run.name for r in again.records()]
-    )
+    return _compare(manifest, again.manifest(), before, again.results(), [r.run.name for r in again.records()])
 
 
 def targets(config: Any, place: str = "") -> dict[str, str]:
@@ -72,9 +68,7 @@ def _relocated(spec: DatasetSpec, folder: Folder, moved: dict[str, str]) -> Data
         places = [Path(stored), Path(name), folder.path / name, folder.path.resolve().parent / name]
         found[key] = moved.get(key) or next((str(p.absolute()) for p in places if p.exists()), None)
         if found[key] is None:
-            raise UserError(
-                f"The sweep's data, {stored}, is not there. Copy {name} here, or add dataset.{key}=PATH."
-            )
+            raise UserError(f"The sweep's data, {stored}, is not there. Copy {name} here, or add dataset.{key}=PATH.")
     return replace(spec, **found)
 
 
@@ -89,9 +83,7 @@ def _changes(manifest: Manifest, old: dict[str, str], new: dict[str, str]) -> It
         if old[name] and new[name] and float(old[name]) != float(new[name]):
             was, now = float(old[name]), float(new[name])
             allowed = (
-                max(SCORE_TOLERANCE, ROW_TOLERANCE / rows[name])
-                if name in rows
-                else max(COUNT_TOLERANCE * was, 2)
+                max(SCORE_TOLERANCE, ROW_TOLERANCE / rows[name]) if name in rows else max(COUNT_TOLERANCE * was, 2)
             )
             yield f"{name} {was:.6g} → {now:.6g}", abs(was - now) <= allowed + 1e-12
 
@@ -124,17 +116,12 @@ def _compare(
             ratios.setdefault(now["solver"], []).append(float(now["fit_seconds"]) / float(was["fit_seconds"]))
     say(
         *timeouts,
-        *(
-            f"Fit time of {solver}, as a ratio to before: {statistics.median(r):.2f}×"
-            for solver, r in ratios.items()
-        ),
+        *(f"Fit time of {solver}, as a ratio to before: {statistics.median(r):.2f}×" for solver, r in ratios.items()),
     )
     say(*(f"Differs: {difference}" for difference in differences[:MOST_LISTED]))
     if differences:
         say(f"The results do not match: {len(differences)} values differ.")
     else:
         how = "identical" if identical else "within 0.002 or two rows, and 1% or two vectors"
-        say(
-            f"The results match: scores and support-vector counts of {len(before) - len(timeouts)} runs are {how}."
-        )
+        say(f"The results match: scores and support-vector counts of {len(before) - len(timeouts)} runs are {how}.")
     return not differences

@@ -20,11 +20,7 @@ class Executor(Protocol):
 
 
 def finish_runs(
-    runs: Sequence[Run],
-    done: Sequence[RunRecord],
-    backends: Mapping[str, Backend],
-    executor: Executor,
-    refit: str,
+    runs: Sequence[Run], done: Sequence[RunRecord], backends: Mapping[str, Backend], executor: Executor, refit: str
 ) -> Generator[RunRecord, None, None]:
     """A record for each run that is not yet `done`, as it finishes."""
     finished = {record.run.index for record in done}
@@ -51,11 +47,7 @@ def _chains(runs: Sequence[Run], backends: Mapping[str, Backend]) -> list[tuple[
         shares = backends[run.solver].shares_work or run.features != "none"
         groups[replace(run, index=0, C=None) if shares else run].append(run)
     ascending = [sorted(group, key=lambda run: run.C or 0) for group in groups.values()]
-    return [
-        tuple(group[i : i + LONGEST_CHAIN])
-        for group in ascending
-        for i in range(0, len(group), LONGEST_CHAIN)
-    ]
+    return [tuple(group[i : i + LONGEST_CHAIN]) for group in ascending for i in range(0, len(group), LONGEST_CHAIN)]
 
 
 def _family(record: RunRecord) -> tuple[str, str | None, str]:

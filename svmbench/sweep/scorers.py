@@ -16,9 +16,7 @@ def check_scorer(scoring: str, n_classes: int, backends: Mapping[str, Backend]) 
     if scoring in LabelScores._fields:
         return
     if scoring not in get_scorer_names():
-        raise UserError(
-            f"scoring={scoring} is not a scikit-learn scorer.{suggestion(scoring, get_scorer_names())}"
-        )
+        raise UserError(f"scoring={scoring} is not a scikit-learn scorer.{suggestion(scoring, get_scorer_names())}")
     # A rehearsal, on a model that answers in the same ways as the solvers do.
     y = np.arange(12) % min(n_classes, 3)
     X = np.eye(3)[y]

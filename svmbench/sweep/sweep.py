@@ -18,7 +18,6 @@ from svmbench.errors import UserError, missing_module
 from svmbench.profiles import profile_of_dataset
 from svmbench.recommender import advise, data_words
 from svmbench.records import Findings, RunRecord, ranked
-from svmbench.report.wording import plural
 from svmbench.report.write import write_report
 from svmbench.settings import Execution, Settings
 from svmbench.sweep import terminal
@@ -29,6 +28,7 @@ from svmbench.sweep.provenance import command_line, make_manifest
 from svmbench.sweep.schedule import Executor, finish_runs
 from svmbench.sweep.scorers import check_scorer
 from svmbench.tracking.tracker import Tracker
+from svmbench.wording import plural
 
 LONG_SWEEP_HOURS = 2
 GRACE_SECONDS = 1.5  # for uploads after Ctrl-C
@@ -43,17 +43,13 @@ class Sweep:
             dataset = load_dataset(settings.dataset)
             if expected_data not in (None, dataset.fingerprint):
                 name = settings.dataset.path or dataset.name
-                raise UserError(
-                    f"The data of {name} has changed since the sweep, so it cannot be reproduced."
-                )
+                raise UserError(f"The data of {name} has changed since the sweep, so it cannot be reproduced.")
             splits = make_splits(dataset, settings.cv, settings.test_size, settings.seed)
             self.profile = profile_of_dataset(dataset, settings.scale, splits.train)
         check_scorer(settings.scoring, len(dataset.schema.classes), self.backends)
         advice = advise(self.profile, settings.rules, data_words(settings.dataset, settings.scale))
         self.runs = plan_runs(settings, self.backends, self.profile, advice.rule)
-        self.workload = Workload(
-            settings, dataset, splits, execution.timeout, execution.n_jobs, tuple(sys.path)
-        )
+        self.workload = Workload(settings, dataset, splits, execution.timeout, execution.n_jobs, tuple(sys.path))
         self.manifest = make_manifest(settings, execution, dataset, splits, len(self.runs), advice)
         self.folder = choose_folder(settings, execution, self.manifest)
 
@@ -74,14 +70,14 @@ class Sweep:
                 terminal.say(f"Sweep {self.manifest.sweep_id} has already finished.")
             else:
                 self._complete(executor, pool, tracker)
+        store = [word for word in execution.overrides if word.startswith("tracking.uri=")]
         terminal.show_results(folder.saved())
         terminal.say("", f"Sweep:  {self.manifest.sweep_id}", f"Report: {folder.path / 'report.html'}")
-        terminal.say(
-            f"UI:     {command_line(['ui', *(w for w in execution.overrides if w.startswith('tracking.uri='))])}"
-        )
+        terminal.say(f"UI:     {command_line(['ui', *store])}")
         if tracker.failure:
             terminal.warn(
-                f"Tracking stopped: {tracker.failure}\nAll results are on disk. To upload them:\n{self._resume_command()}"
+                f"Tracking stopped: {tracker.failure}\n"
+                f"All results are on disk. To upload them:\n{self._resume_command()}"
             )
         return folder
 
@@ -151,9 +147,7 @@ class Sweep:
         best_of_kernel = list({(r.run.kernel, r.run.features): r.run for r in reversed(ranking)}.values())
         plane = attempt("The decision regions", "draw_plane", best_of_kernel, fits=len(best_of_kernel))
         bootstrapped = self.settings.scoring != "accuracy" and len(self.workload.splits.test)
-        return Findings(
-            plane, attempt("The score's interval", "score_interval", winner) if bootstrapped else None
-        )
+        return Findings(plane, attempt("The score's interval", "score_interval", winner) if bootstrapped else None)
 
     def _resume_command(self) -> str:
         words = [word for word in self.execution.overrides if not word.startswith("resume=")]

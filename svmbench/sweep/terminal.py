@@ -12,6 +12,7 @@ from rich.table import Table
 from svmbench.records import RunRecord, SavedSweep, ranked
 from svmbench.report import wording
 from svmbench.report.verdict import headline
+from svmbench.wording import plural
 
 LEADERS = 10
 
@@ -51,9 +52,7 @@ def print_table(header: Sequence[str], rows: Sequence[Sequence[str]], n_text_col
         table.add_column(name, justify="left" if position < n_text_columns else "right", overflow="fold")
     for row in rows:
         table.add_row(*row)
-    Console(markup=False, highlight=False, emoji=False, width=None if sys.stdout.isatty() else 200).print(
-        table
-    )
+    Console(markup=False, highlight=False, emoji=False, width=None if sys.stdout.isatty() else 200).print(table)
 
 
 def show_results(sweep: SavedSweep) -> None:
@@ -73,5 +72,5 @@ def show_results(sweep: SavedSweep) -> None:
         print_table(list(columns), list(zip(*columns.values(), strict=True)), 2)
     troubles = Counter((r.run.solver, r.status, r.message) for r in sweep.records if r.status != "ok")
     for (solver, status, message), count in troubles.most_common(5):
-        say(f"{wording.plural(count, 'run')} of {solver}, {status}: {' '.join(message.split())}")
+        say(f"{plural(count, 'run')} of {solver}, {status}: {' '.join(message.split())}")
     say("", *headline(sweep))

@@ -46,7 +46,8 @@ class Address:
             return cls.of_file(Path(unquote(uri.removeprefix(SQLITE))))
         if uri.startswith("file:") or not ("://" in uri or uri == "databricks"):
             raise UserError(
-                f"tracking.uri={uri} is a file store, which MLflow has retired. Use sqlite:///PATH.db or a server's URL."
+                f"tracking.uri={uri} is a file store, which MLflow has retired. "
+                "Use sqlite:///PATH.db or a server's URL."
             )
         return cls(uri)
 

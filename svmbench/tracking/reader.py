@@ -13,9 +13,7 @@ from svmbench.tracking.view import view_path
 
 def _latest_run(client: MlflowClient, query: str) -> Any:
     experiments = [experiment.experiment_id for experiment in client.search_experiments(max_results=50_000)]
-    return next(
-        iter(client.search_runs(experiments, query, max_results=1, order_by=["start_time DESC"])), None
-    )
+    return next(iter(client.search_runs(experiments, query, max_results=1, order_by=["start_time DESC"])), None)
 
 
 def download_sweep(address: Address, sweep_id: str, destination: Path) -> bool:

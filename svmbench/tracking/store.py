@@ -40,17 +40,11 @@ def _create(file: Path) -> None:
 def _follow_move(file: Path) -> None:
     """MLflow stores absolute places for artifacts, and has no call that changes them."""
     root = artifact_root(file)
-    places = {
-        "experiments": "artifact_location",
-        "runs": "artifact_uri",
-        "logged_models": "artifact_location",
-    }
+    places = {"experiments": "artifact_location", "runs": "artifact_uri", "logged_models": "artifact_location"}
     with closing(sqlite3.connect(file, timeout=60)) as database, database:
         query = "SELECT DISTINCT value FROM experiment_tags WHERE key = ? AND value != ?"
         for (old,) in database.execute(query, (HOME_TAG, root)).fetchall():
-            if not (
-                file.parent / ARTIFACTS
-            ).exists():  # the database came alone: its artifacts are where they were
+            if not (file.parent / ARTIFACTS).exists():  # the database came alone: its artifacts are where they were
                 continue
             for table, column in places.items():
                 database.execute(
@@ -58,9 +52,7 @@ def _follow_move(file: Path) -> None:
                     f"WHERE substr({column}, 1, length(:old) + 1) = :old || '/' OR {column} = :old",
                     {"old": old, "new": root},
                 )
-            database.execute(
-                "UPDATE experiment_tags SET value = ? WHERE key = ? AND value = ?", (root, HOME_TAG, old)
-            )
+            database.execute("UPDATE experiment_tags SET value = ? WHERE key = ? AND value = ?", (root, HOME_TAG, old))
 
 
 def artifact_root(file: Path) -> str:

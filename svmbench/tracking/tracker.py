@@ -33,22 +33,18 @@ class Tracker:
             self._submit("open_sweep", self._address, manifest, source)
             return
         try:
-            self._writer.call(
-                "open_sweep", self._address, manifest, source, seconds=0 if file else CONNECT_SECONDS
-            )
+            self._writer.call("open_sweep", self._address, manifest, source, seconds=0 if file else CONNECT_SECONDS)
         except ChildFailed as error:
-            cause = (
-                "It did not answer in time."
-                if error.status == "timeout"
-                else without_credentials(error.message)
-            )
+            cause = "It did not answer in time." if error.status == "timeout" else without_credentials(error.message)
             raise UserError(
-                f"The tracking store at {self._address} cannot be reached. Check tracking.uri and MLFLOW_TRACKING_URI. {cause}"
+                f"The tracking store at {self._address} cannot be reached. "
+                f"Check tracking.uri and MLFLOW_TRACKING_URI. {cause}"
             ) from None
 
     def _call(self, function: str, *arguments: Any) -> Any:
-        if self.failure:
-            return None
+        return None if self.failure else self._attempt(function, *arguments)
+
+    def _attempt(self, function: str, *arguments: Any) -> Any:
         try:
             with host_lock.working():
                 return self._writer.call(function, *arguments)
@@ -74,14 +70,11 @@ class Tracker:
 
     def describe_model(self, model: Path, signature: Any) -> None:
         """This needs MLflow but no store, so it is done even after a failure."""
-        self._calls.append(
-            self._queue.submit(self._writer.call, "describe_model", model.resolve(), signature)
-        )
+        self._calls.append(self._queue.submit(self._attempt, "describe_model", model.resolve(), signature))
 
     def attach(self, folder: Path, run_index: int) -> None:
         self._submit("attach_folder", folder.resolve(), run_index)
-        for call in self._calls:
-            call.result()
+        self._calls[-1].result()
 
     def close(self) -> None:
         self.failure = self.failure or "The sweep has ended."

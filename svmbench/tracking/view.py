@@ -13,17 +13,13 @@ METRICS = ("cv_score", "test_accuracy", "n_support", "fit_seconds")
 
 def save_view(client: MlflowClient, experiment: str, manifest: Manifest) -> None:
     metrics = [
-        name if name != "test_accuracy" or any(manifest.test_class_sizes) else "train_accuracy"
-        for name in METRICS
+        name if name != "test_accuracy" or any(manifest.test_class_sizes) else "train_accuracy" for name in METRICS
     ]
     state = {
         "searchFilter": f"tags.{SWEEP_TAG} = '{manifest.sweep_id}'",
         "orderByKey": "metrics.`cv_score`",
         "orderByAsc": False,
-        "selectedColumns": [
-            *(f"metrics.`{name}`" for name in metrics),
-            *(f"params.`{name}`" for name in PARAMETERS),
-        ],
+        "selectedColumns": [*(f"metrics.`{name}`" for name in metrics), *(f"params.`{name}`" for name in PARAMETERS)],
     }
     client.set_experiment_tag(experiment, f"mlflow.sharedViewState.{manifest.sweep_id}", json.dumps(state))
 

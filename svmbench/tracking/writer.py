@@ -2,22 +2,14 @@
 
 import json
 import math
+from functools import cached_property
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from mlflow import MlflowClient, pyfunc
-from mlflow.entities import (
-    Dataset,
-    DatasetInput,
-    InputTag,
-    LoggedModelOutput,
-    Metric,
-    Param,
-    RunTag,
-    ViewType,
-)
+from mlflow.entities import Dataset, DatasetInput, InputTag, LoggedModelOutput, Metric, Param, RunTag
 from mlflow.models import Model, ModelSignature
 from mlflow.types import ColSpec, Schema, TensorSpec
 from mlflow.types.schema import AnyType
@@ -27,18 +19,7 @@ from svmbench.tracking.address import Address
 from svmbench.tracking.store import SWEEP_TAG, WINNER_TAG, experiment_id, open_store
 from svmbench.tracking.view import save_view
 
-PARAMETERS = (
-    "sweep_id",
-    "dataset",
-    "solver",
-    "kernel",
-    "C",
-    "gamma",
-    "degree",
-    "coef0",
-    "features",
-    "n_components",
-)
+PARAMETERS = ("sweep_id", "dataset", "solver", "kernel", "C", "gamma", "degree", "coef0", "features", "n_components")
 INDEX_TAG = "svmbench.index"
 MODEL_NEEDS = "numpy scipy scikit-learn numba pandas pyarrow psutil skops mlflow"
 
@@ -48,19 +29,20 @@ class _Sweep:
         self.manifest = manifest
         self.client: MlflowClient = open_store(address)
         self.experiment = experiment_id(self.client, address, manifest.experiment)
-        self.stored = {int(run.data.tags[INDEX_TAG]): run.info for run in self._earlier_runs()}
         rows = sum(manifest.train_class_sizes) + sum(manifest.test_class_sizes)
         profile = json.dumps({"num_rows": rows, "num_features": manifest.n_features})
         origin = json.dumps({"uri": f"{source}:{manifest.dataset}"})
         dataset = Dataset(manifest.dataset, manifest.data_hash[:16], "local", origin, profile=profile)
         self.inputs = [DatasetInput(dataset, [InputTag("mlflow.data.context", "training")])]
 
-    def _earlier_runs(self) -> list[Any]:
-        found, token = [], None
+    @cached_property
+    def stored(self) -> dict[int, Any]:
+        """What MLflow knows of each run so far, by its place in the plan."""
+        found, token = {}, None
         while True:
             query = f"tags.{SWEEP_TAG} = '{self.manifest.sweep_id}'"
-            page = self.client.search_runs([self.experiment], query, ViewType.ACTIVE_ONLY, page_token=token)
-            found += page
+            page = self.client.search_runs([self.experiment], query, page_token=token)
+            found |= {int(run.data.tags[INDEX_TAG]): run.info for run in page}
             if not (token := page.token):
                 return found
 
@@ -109,9 +91,7 @@ def describe_model(folder: Path, signature: tuple[list[str], int, bool]) -> None
     pyfunc.add_to_model(model, loader_module="svmbench.model.pyfunc", data="data")
     model.save(folder / "MLmodel")
     # svmbench is not listed: it is on no index, where its name could be a stranger's.
-    (folder / "requirements.txt").write_text(
-        "".join(f"{n}=={metadata.version(n)}\n" for n in MODEL_NEEDS.split())
-    )
+    (folder / "requirements.txt").write_text("".join(f"{n}=={metadata.version(n)}\n" for n in MODEL_NEEDS.split()))
 
 
 def attach_folder(folder: Path, run_index: int) -> None:

@@ -30,9 +30,7 @@ def save(tmp_path):
 
 @pytest.fixture
 def load(save):
-    return lambda columns, **keys: load_dataset(
-        DatasetSpec("file", save(BASE | columns), **{"target": "y"} | keys)
-    )
+    return lambda columns, **keys: load_dataset(DatasetSpec("file", save(BASE | columns), **{"target": "y"} | keys))
 
 
 @pytest.mark.parametrize(

@@ -26,11 +26,7 @@ def load(folder, train, test=None, **keys):
 def test_comments_signs_and_a_narrower_test_file(tmp_path):
     dataset = load(tmp_path, "# made up\n-1\n+1 1:0.5 3:2 # first\n\n-1 qid:4 2:1e1\n", "1 1:7\n")
     assert dataset.X.tolist() == [[0, 0, 0], [0.5, 0, 2], [0, 10, 0], [7, 0, 0]]
-    assert (dataset.schema.classes, dataset.y.tolist(), dataset.n_fixed_test) == (
-        ("-1", "+1"),
-        [0, 1, 0, 1],
-        1,
-    )
+    assert (dataset.schema.classes, dataset.y.tolist(), dataset.n_fixed_test) == (("-1", "+1"), [0, 1, 0, 1], 1)
 
 
 def test_both_files_share_one_index_base_and_width(tmp_path):

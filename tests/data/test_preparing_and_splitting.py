@@ -95,9 +95,7 @@ def test_a_test_file_or_no_test_at_all():
 def test_a_group_stays_on_one_side_of_every_split(seed):
     random = np.random.default_rng(seed)
     groups = random.integers(0, 30, 200)
-    splits = make_splits(
-        labelled(groups % 3 if seed % 2 else random.integers(0, 3, 200), groups), 4, 0.3, seed
-    )
+    splits = make_splits(labelled(groups % 3 if seed % 2 else random.integers(0, 3, 200), groups), 4, 0.3, seed)
     for one, other in [(splits.train, splits.test), *splits.folds]:
         assert set(groups[one]).isdisjoint(groups[other])
     assert sorted(np.concatenate([splits.test, *(held for _, held in splits.folds)])) == list(range(200))

@@ -165,9 +165,7 @@ def test_a_label_that_equals_the_targets_name_is_not_the_header(tmp_path):
 @settings(derandomize=True, max_examples=40, deadline=None, database=None)
 @given(
     cents=st.lists(st.integers(-(10**10), 10**10), min_size=2, max_size=6),
-    style=st.sampled_from(
-        [(",", ".", ""), (";", ",", ""), (";", ",", "."), ("\t", ".", ","), (";", ",", " ")]
-    ),
+    style=st.sampled_from([(",", ".", ""), (";", ",", ""), (";", ",", "."), ("\t", ".", ","), (";", ",", " ")]),
 )
 def test_numbers_survive_any_locale(tmp_path_factory, cents, style):
     delimiter, decimal, thousands = style

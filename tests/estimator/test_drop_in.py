@@ -21,9 +21,7 @@ from svmbench.estimator.inputs import thread_count
 
 ATTRIBUTES = "support_ support_vectors_ n_support_ dual_coef_ intercept_ class_weight_ shape_fit_ fit_status_"
 # scikit-learn expects its own SVC to fail these: gamma="scale" ignores the weights.
-WEIGHTS = {
-    f"check_sample_weight_equivalence_on_{form}_data": "as sklearn.svm.SVC" for form in ("dense", "sparse")
-}
+WEIGHTS = {f"check_sample_weight_equivalence_on_{form}_data": "as sklearn.svm.SVC" for form in ("dense", "sparse")}
 
 
 @parametrize_with_checks([SVC()], expected_failed_checks=lambda _: WEIGHTS)
@@ -99,9 +97,7 @@ def test_auto_sends_a_tall_linear_problem_to_qp():
     assert [SVC(kernel=kernel).fit(X, y).solver_ for kernel in ("linear", "rbf")] == ["qp", "smo"]
 
 
-@pytest.mark.parametrize(
-    "bad", [{"C": 0}, {"gamma": "big"}, {"kernel": "gauss"}, {"solver": "x"}, {"tol": -1}]
-)
+@pytest.mark.parametrize("bad", [{"C": 0}, {"gamma": "big"}, {"kernel": "gauss"}, {"solver": "x"}, {"tol": -1}])
 def test_a_bad_parameter_is_named(bad):
     with pytest.raises(ValueError, match=f"'{next(iter(bad))}' parameter"):
         SVC(**bad).fit(*blobs(10))
@@ -121,9 +117,7 @@ svmbench.SVC().fit(X[:9000], y[:9000])
 threading.Timer(0.5, print, ["fitting"], dict(flush=True)).start()
 svmbench.SVC(C=1e4, gamma=50).fit(X, y)
 """
-    with subprocess.Popen(
-        [sys.executable, "-c", script], stdout=subprocess.PIPE, stderr=subprocess.PIPE
-    ) as process:
+    with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         process.stdout.readline()
         process.send_signal(signal.SIGINT)
         assert b"KeyboardInterrupt" in process.communicate(timeout=20)[1]

@@ -11,16 +11,7 @@ from sklearn.svm import SVC
 
 from svmbench.records import Advice, Findings, Manifest, Plane, Region, Run, RunRecord, SavedSweep, ranked
 
-ODD_LABELS = [
-    "<b>bold</b>",
-    "$x$",
-    "[red]",
-    "a|b",
-    "`tick`",
-    "_under_",
-    "山鸢尾",
-    "a very long label " * 5 + "end",
-]
+ODD_LABELS = ["<b>bold</b>", "$x$", "[red]", "a|b", "`tick`", "_under_", "山鸢尾", "a very long label " * 5 + "end"]
 
 MANIFEST = Manifest(
     format_version=1,
@@ -45,9 +36,7 @@ MANIFEST = Manifest(
     versions={"svmbench": "0.1.0", "numpy": "2.2.0"},
     hardware={"cpu": "Example CPU", "cores": "2"},
     git_commit=None,
-    advice=Advice(
-        2, "rbf", "none", "smo", "Few features and a moderate number of rows.", "python -m svmbench"
-    ),
+    advice=Advice(2, "rbf", "none", "smo", "Few features and a moderate number of rows.", "python -m svmbench"),
 )
 
 
@@ -67,9 +56,7 @@ def record(score=0.9, solver="smo", kernel="rbf", C=1.0, gamma=0.1, folds=None, 
 
 def sweep_of(records, findings=None, **manifest):
     records = [replace(r, run=replace(r.run, index=i)) for i, r in enumerate(records)]
-    return SavedSweep(
-        replace(MANIFEST, **{"n_runs": len(records), **manifest}), records, findings or Findings()
-    )
+    return SavedSweep(replace(MANIFEST, **{"n_runs": len(records), **manifest}), records, findings or Findings())
 
 
 def _cells(true, predicted, n_classes):
@@ -85,15 +72,7 @@ def _region(index, model, plane, lift, n_classes):
 
 
 def fitted_sweep(
-    X,
-    y,
-    classes,
-    kernels=("linear", "rbf"),
-    Cs=(0.1, 1.0),
-    gammas=(0.1, 0.5),
-    test=True,
-    axes=("x", "y"),
-    **manifest,
+    X, y, classes, kernels=("linear", "rbf"), Cs=(0.1, 1.0), gammas=(0.1, 0.5), test=True, axes=("x", "y"), **manifest
 ):
     """Scores and regions are SVC's. Times are made up, so that the three solvers differ."""
     X = (X - X.mean(axis=0)) / X.std(axis=0)
@@ -134,7 +113,5 @@ def fitted_sweep(
     plane = Plane(pca is not None, list(axes), *ranges, points.tolist(), y.tolist(), [])
     for kernel in kernels:
         index = next(r.run.index for r in ranked(sweep.records) if r.run.kernel == kernel)
-        plane.regions.append(
-            _region(index, models[index], plane, pca.inverse_transform if pca else np.asarray, n)
-        )
+        plane.regions.append(_region(index, models[index], plane, pca.inverse_transform if pca else np.asarray, n))
     return replace(sweep, findings=Findings(plane))

@@ -54,13 +54,7 @@ def test_bytes_depend_on_the_sweep_alone(odd, tmp_path):
     environment = {**os.environ, "PYTHONHASHSEED": "7", "MATPLOTLIBRC": str(tmp_path / "matplotlibrc")}
     subprocess.run([sys.executable, "-c", code, tmp_path], env=environment, check=True)
     assert files(tmp_path / "there") == files(tmp_path / "here")
-    assert figures(tmp_path / "here") == {
-        "heat-maps",
-        "trade-offs",
-        "decision-regions",
-        "confusion",
-        "fit-times",
-    }
+    assert figures(tmp_path / "here") == {"heat-maps", "trade-offs", "decision-regions", "confusion", "fit-times"}
 
 
 def test_labels_stay_text_in_markdown(odd, tmp_path):
@@ -105,11 +99,7 @@ def test_stale_figures_go_and_failures_keep_their_reasons(tmp_path):
         ),
         (
             sweep_of(
-                [
-                    record(0.7 + d / 20, kernel="poly", C=C, run={"degree": d}, **FIT)
-                    for d in (2, 3)
-                    for C in (1, 9)
-                ]
+                [record(0.7 + d / 20, kernel="poly", C=C, run={"degree": d}, **FIT) for d in (2, 3) for C in (1, 9)]
                 + [record(0.8, run={"features": "nystroem", "n_components": n}, **FIT) for n in (50, 100)]
             ),
             {"confusion", "heat-maps", "trade-offs"},

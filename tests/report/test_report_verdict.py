@@ -61,10 +61,7 @@ def test_only_simpler_settings_are_tied_and_each_counts_once():
 @pytest.mark.parametrize(
     ("records", "expected"),
     [
-        (
-            [record(0.9), record(0.85, kernel="linear")],
-            "held: it won by 0.0500 over the best rival, smo linear",
-        ),
+        ([record(0.9), record(0.85, kernel="linear")], "held: it won by 0.0500 over the best rival, smo linear"),
         ([record(0.8), record(0.9, kernel="poly"), record(0.85, kernel="linear")], "it lost by 0.1000"),
         ([record(0.9), record(0.9, kernel="linear")], "held: it drew"),
         ([record()], "no rival was run"),
@@ -99,9 +96,7 @@ def test_named_gammas_take_their_place_among_the_numbers():
 
 
 def test_wider_command_replaces_only_the_axes_at_an_edge():
-    records = [
-        record(0.9 if (C, g) == (10, 0.1) else 0.8, C=C, gamma=g) for C in (1, 10) for g in (0.01, 0.1, 1)
-    ]
+    records = [record(0.9 if (C, g) == (10, 0.1) else 0.8, C=C, gamma=g) for C in (1, 10) for g in (0.01, 0.1, 1)]
     overrides = ["dataset.path=my data.csv", "++C=[1,10]", "gamma=0.01..1", "resume=true", "output_dir=out"]
     words = shlex.split(headline(sweep_of(records, overrides=overrides))[-1])
     assert words == ["python", "-m", "svmbench", overrides[0], "gamma=0.01..1", "C=[1,10,100,1000]"]

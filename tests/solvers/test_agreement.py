@@ -36,9 +36,7 @@ def test_all_solvers_reach_one_optimum(n, n_features, n_classes, kernel, log_C, 
     reference, _ = dual_and_violation(svm.SVC(**parameters).fit(X, y, weights), X, y, weights)
     objectives = []
     for solver in ("smo", "qp", "cvxopt"):
-        objective, violation = dual_and_violation(
-            SVC(solver=solver, **parameters).fit(X, y, weights), X, y, weights
-        )
+        objective, violation = dual_and_violation(SVC(solver=solver, **parameters).fit(X, y, weights), X, y, weights)
         assert violation <= 2e-3, solver
         assert objective >= reference * (1 - 1e-5), solver
         objectives.append(objective)
@@ -46,9 +44,7 @@ def test_all_solvers_reach_one_optimum(n, n_features, n_classes, kernel, log_C, 
 
 
 @pytest.mark.parametrize("solver", ["smo", "qp"])
-@pytest.mark.parametrize(
-    ("kernel", "correct", "n_support"), [("linear", 122, 77), ("rbf", 123, 86), ("poly", 112, 94)]
-)
+@pytest.mark.parametrize(("kernel", "correct", "n_support"), [("linear", 122, 77), ("rbf", 123, 86), ("poly", 112, 94)])
 def test_iris_matches_e1071(solver, kernel, correct, n_support):
     X, y = load_iris(return_X_y=True)
     X = scale(X[:, :2])
@@ -120,9 +116,7 @@ def test_the_grader_gives_the_closed_form():
     assert (short.dual_objective, short.duality_gap, short.kkt_violation) == (0.375, 9.75, 1)
 
 
-@pytest.mark.parametrize(
-    ("alpha", "bias", "C"), [([0.5, 0.5], 0.3, 10.0), ([0.5, 0.5], 0, 0.4), ([1, 0], 0, 1.0)]
-)
+@pytest.mark.parametrize(("alpha", "bias", "C"), [([0.5, 0.5], 0.3, 10.0), ([0.5, 0.5], 0, 0.4), ([1, 0], 0, 1.0)])
 def test_the_grader_rejects_a_wrong_bias_and_infeasible_multipliers(alpha, bias, C):
     assert not grade(two_points(C), np.array(alpha, dtype=float), bias).within(1e-3)
 
@@ -131,9 +125,7 @@ def test_a_path_over_C_reaches_each_optimum():
     X, y = blobs(800, n_features=60, separation=0.2)
     samples, signs = Samples(X, spare_bytes=1e9), np.where(y, 1.0, -1.0)
     Cs = [1e-3, 0.1, 10, 1e4]
-    problems = [
-        DualProblem(samples, np.arange(800), signs, np.full(800, C), Kernel("rbf", 0.002)) for C in Cs
-    ]
+    problems = [DualProblem(samples, np.arange(800), signs, np.full(800, C), Kernel("rbf", 0.002)) for C in Cs]
     for problem, solution, C in zip(problems, SMO().solve_path(problems), Cs, strict=True):
         found = grade(problem, solution.alpha, solution.bias)
         assert found.within(1e-3)

@@ -201,9 +201,7 @@ def test_every_array_form_gives_the_dense_result_and_stays_unchanged(solver, ker
     X = np.float64(np.float32(X))
     given = form(X)
     found = SVC(kernel=kernel, solver=solver).fit(given, y).decision_function(given)
-    np.testing.assert_allclose(
-        found, SVC(kernel=kernel, solver=solver).fit(X, y).decision_function(X), atol=2e-3
-    )
+    np.testing.assert_allclose(found, SVC(kernel=kernel, solver=solver).fit(X, y).decision_function(X), atol=2e-3)
     if sparse.issparse(given):
         np.testing.assert_array_equal(given.indices, form(X).indices)
     else:
