@@ -22,7 +22,9 @@ def test_the_wheel_holds_every_file_under_svmbench_alone_and_runs_elsewhere(tmp_
     inside = [path.relative_to(source) for path in source.rglob("*") if path.is_file()]
     for name in ("pyproject.toml", "README.md"):
         shutil.copy(ROOT / name, source)
-    subprocess.run([sys.executable, "-m", "build", "--wheel", "--no-isolation", source], check=True, capture_output=True)
+    subprocess.run(
+        [sys.executable, "-m", "build", "--wheel", "--no-isolation", source], check=True, capture_output=True
+    )
     with zipfile.ZipFile(next(source.glob("dist/*.whl"))) as wheel:
         shipped = {name for name in wheel.namelist() if ".dist-info/" not in name}
         wheel.extractall(site)

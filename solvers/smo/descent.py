@@ -56,7 +56,7 @@ class Descent:
             owner=np.empty(n_slots, np.int64),
             keeps_bounded=rows_are_reused or self.source.cost > DEAR,
         )
-        self._keeps_every_row = n_slots == n and bool(self._cache.keeps_bounded)
+        self._keeps_every_row = n_slots == n and rows_are_reused
         affordable = math.isqrt(int(problem.cache_size * 2**20) // 16)
         capacity = min(n, max(BLOCK_ROOM[0], min(n // 6, affordable, BLOCK_ROOM[1])))
         capacity = math.ceil(capacity / LANES) * LANES

@@ -122,7 +122,7 @@ def run_rounds(
         steps = solve_block(iterate, cache, block, (highest + lowest) / 2, target, most_steps, beta)
         counts[STEPS] += steps
         # Free points that are carried along pay only when they are stepped on again and again.
-        counts[ROOM] = max(2 * steps, counts[ROOM] // 2)
+        counts[ROOM] = max(steps, counts[ROOM] // 2)
 
         n_moved = 0
         for cached in (False, True):

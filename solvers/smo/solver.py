@@ -6,15 +6,13 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from svmbench.solvers.kernels import Array
 from svmbench.solvers.problem import ILL_CONDITIONED, OVERFLOW, DualProblem, Solution, bias_interval, optimal_bias
 from svmbench.solvers.smo.descent import Descent
-from svmbench.solvers.smo.precision import error_scales, gradient_is_accurate
+from svmbench.solvers.smo.precision import RoundingLedger
 from svmbench.solvers.smo.rounds import CONVERGED
 from svmbench.solvers.smo.state import Iterate
 from svmbench.solvers.threads import blas_threads
 
-UNIT = 2.0**-24  # the rounding error of a float32 below one
 REFINEMENTS = 3  # at each precision
 FLAT_OUTPUTS = 1e-2
 
@@ -52,9 +50,9 @@ class _Path:
     def _use(self, problem: DualProblem, dtype: Any) -> None:
         """Take this precision from here on. The gradient must be exact."""
         self._descent = Descent(problem, dtype, self._rows_are_reused)
-        self._error_scales = error_scales(problem.kernel, self._descent.source.norms)
-        self._exact_at = self._beta.copy()
-        worst = self._error_scales.max()
+        self._ledger = RoundingLedger(problem, self._descent, self._beta)
+        worst = self._ledger.worst_value
+        # Other kernels' errors grow with the values themselves, and the multipliers shrink to match.
         if dtype is np.float32 and not worst < (1e-2 if problem.kernel.name == "rbf" else 1e3):
             self._use(problem, np.float64)
         elif not worst < 1e280:
@@ -70,7 +68,7 @@ class _Path:
             steps += self._descend(problem, iterate, finer, min(budget - steps, 100 * len(outputs)))[1]
             converged = bool(np.subtract(*bias_interval(*iterate)) <= 1.5 * problem.tol)
         if problem.kernel.name == "linear":  # its points were centred, which shifts the gradient
-            iterate.gradient[:] = problem.y - problem.kernel_times(iterate.beta)
+            self._ledger.settle(problem, iterate, None)
         reason = f"used its {budget:,} steps" if steps >= budget else "stalled at the limit of float64"
         return Solution(
             alpha=np.abs(iterate.beta),
@@ -82,39 +80,29 @@ class _Path:
             chosen="smo",
         )
 
-    def _sharpened(self, problem: DualProblem, iterate: Iterate, errors: Array, tol: float) -> bool:
-        """With a large gamma, a few points far from the origin cause most of the error. Mend just those."""
-        if problem.kernel.name != "rbf" or errors.max() <= tol / 4 or len(errors) < 500:
-            return False
-        worst = np.flatnonzero((errors > tol / 16) & (self._error_scales > 4 * UNIT))
-        few = 0 < len(worst) <= np.count_nonzero(iterate.beta) // 4
-        if not (few and self._descent.sharpen(iterate, worst, (iterate.beta - self._exact_at)[worst])):
-            return False
-        self._exact_at[worst], self._error_scales[worst] = iterate.beta[worst], UNIT
-        return True
-
     def _descend(self, problem: DualProblem, iterate: Iterate, tol: float, budget: int) -> tuple[bool, int]:
         steps = refinements = 0
         while True:
-            single = self._descent.dtype is np.float32
-            # Noise can keep float32 going for ever, so it is checked from time to time.
-            allowed = min(budget - steps, 1_000_000 + steps) if single else budget - steps
+            single, ledger = self._descent.dtype is np.float32, self._ledger
+            # Noise can keep float32 going for ever, so it gets a limited number of steps.
+            allowed = min(budget - steps, 1_000_000 + 100 * len(problem.y)) if single else budget - steps
             outcome, taken = self._descent.run(iterate, tol, allowed)
             steps += taken
-            errors = np.abs(iterate.beta - self._exact_at) * self._error_scales
-            if outcome == CONVERGED and single and self._sharpened(problem, iterate, errors, tol):
-                continue
-            if outcome == CONVERGED and gradient_is_accurate(problem, iterate, errors, tol):
-                return True, steps
+            doubtful = None
+            if outcome == CONVERGED:
+                if single and ledger.mend_outliers(problem, iterate, tol):
+                    continue
+                if (doubtful := ledger.doubtful_rows(problem, iterate, tol)) is None:
+                    return True, steps
 
-            iterate.gradient[:] = problem.y - problem.kernel_times(iterate.beta)
-            self._exact_at = iterate.beta.copy()
+            refinements += 1
+            gives_up = refinements >= REFINEMENTS or (single and outcome != CONVERGED)
+            ledger.settle(problem, iterate, None if gives_up else doubtful)
             least, most = bias_interval(*iterate)
             if least - most <= (1.5 * tol if outcome == CONVERGED else tol):
                 return True, steps
-            refinements += 1
-            if steps >= budget or (refinements >= REFINEMENTS and not single):
+            if steps >= budget or (gives_up and not single):
                 return False, steps
-            if single and (outcome != CONVERGED or refinements >= REFINEMENTS):
+            if gives_up:
                 refinements = 0
                 self._use(problem, np.float64)

@@ -15,7 +15,7 @@ import hydra
 import yaml
 from hydra.errors import HydraException, MissingConfigException, OverrideParseException
 from omegaconf import DictConfig, OmegaConf
-from omegaconf.errors import ConfigKeyError, OmegaConfBaseException
+from omegaconf.errors import OmegaConfBaseException
 
 from svmbench.cli.schema import KEYS
 from svmbench.cli.words import Words, for_hydra, literal, split_names
@@ -42,18 +42,24 @@ def hydra_overrides(words: Words) -> list[str]:
     folders = user_folders(words)
     for word in words.overrides:
         group, _, value = word.lstrip("+").partition("=")
-        for name in split_names(value) if group in GROUPS else ():
-            _check_choice(group, name, folders)
+        for name in split_names(value) if group in GROUPS and not value.endswith(")") else ():  # as in glob(*)
+            _check_choice(group, name.strip("[]"), folders)
     search_path = f"hydra.searchpath=[{','.join(literal(f'file://{folder}') for folder in folders)}]"
     return [*for_hydra(words.overrides, words.multirun), *([search_path] if folders else [])]
 
 
 def _check_choice(group: str, name: str, folders: Sequence[Path]) -> None:
-    """Hydra passes over these two mistakes without a word."""
+    """Hydra would pass over a shadowed or ineffective file without a word."""
     packaged = files(PACKAGE) / group / f"{name}.yaml"
-    for file in (folder / group / f"{name}.yaml" for folder in folders):
-        if not file.is_file():
-            continue
+    own = [file for folder in folders if (file := folder / group / f"{name}.yaml").is_file()]
+    if not own and not packaged.is_file():
+        entries = [*(files(PACKAGE) / group).iterdir(), *(f for folder in folders for f in folder.glob(f"{group}/*"))]
+        known = sorted({entry.name.removesuffix(".yaml") for entry in entries if entry.name.endswith(".yaml")})
+        raise UserError(
+            f"Unknown {group} '{name}'.{suggestion(name, known)} Choose from: {', '.join(known)}. "
+            f"Your own goes in conf/{group}/{name}.yaml."
+        )
+    for file in own:
         if packaged.is_file() and packaged.read_bytes() != file.read_bytes():
             raise UserError(f"{file} is shadowed by svmbench's own {group} '{name}', and would be ignored. Rename it.")
         if group == "experiment" and not re.search(rb"(?m)^\s*#\s*@package\s+_global_", file.read_bytes()):
@@ -65,25 +71,17 @@ def explained() -> Iterator[None]:
     try:
         yield
     except MissingConfigException as error:
-        group, _, name = (error.missing_cfg_file or "").rpartition("/")
-        known = error.options or []
-        raise UserError(
-            f"Unknown {group} '{name}'.{suggestion(name, known)} Choose from: {', '.join(known)}. "
-            f"Your own goes in conf/{group}/{name}.yaml."
-        ) from None
+        raise UserError(f"A config file names '{error.missing_cfg_file}', and there is no such file.") from None
     except OverrideParseException as error:
         raise UserError(f"Cannot read '{error.override}'. Write key=value or 'key=[a,b]'. See --help.") from None
     except (HydraException, OmegaConfBaseException, yaml.YAMLError) as error:
-        cause = error.__cause__ if isinstance(error.__cause__, OmegaConfBaseException) else error
-        key = getattr(cause, "full_key", None)
-        if isinstance(cause, ConfigKeyError) and key:
-            raise UserError(f"Unknown key '{key}' in a config file.{suggestion(key, KEYS)}") from None
-        if "Cannot merge" in str(cause) or "Cannot assign" in str(cause) or "Merge error" in str(cause):
-            hint = " A file chooses a solver or data set under `defaults:`, as in `- override /solver: [smo]`."
-        else:
-            hint = ""
-        first_lines = " ".join(line.strip() for line in str(cause).split("\n    full_key")[0].splitlines())
-        raise UserError(f"{f'{key}: ' if key else ''}{first_lines}{hint}") from None
+        text = " ".join(str(error.__cause__ or error).split("full_key")[0].split())
+        if key := re.search(r"Key '(.+?)' not in", text):
+            text += f", which is unknown.{suggestion(key[1], [known.rpartition('.')[2] for known in KEYS])}"
+        elif re.search("Cannot merge|Cannot assign|Merge error", text):
+            text += " A file chooses a solver or data set under `defaults:`, as in `- override /solver: [smo]`."
+        place = getattr(error.__cause__ or error, "full_key", None)
+        raise UserError(f"{place}: {text}" if place else text) from None
 
 
 def plain(config: DictConfig) -> dict[str, Any]:

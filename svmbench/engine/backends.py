@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Mapping
 from functools import partial
-from pkgutil import resolve_name
+from importlib import import_module
 from typing import Any
 
 from sklearn.base import clone
@@ -25,7 +25,8 @@ def instantiate(config: Any) -> Any:
         return arguments
     arguments.pop("_convert_", None)  # these are plain containers already
     deferred = arguments.pop("_partial_", False)
-    call = partial(resolve_name(config["_target_"]), *arguments.pop("_args_", ()), **arguments)
+    module, _, name = config["_target_"].rpartition(".")
+    call = partial(getattr(import_module(module), name), *arguments.pop("_args_", ()), **arguments)
     return call if deferred else call()
 
 

@@ -119,7 +119,7 @@ def test_the_ui_link_opens_the_best_runs_and_two_can_be_compared(iris):
         page.route(lambda url: not url.startswith("http://127.0.0.1:"), lambda route: route.abort())
         page.goto(link)
         expect(page.locator('[row-index="0"]').first).to_contain_text(winner, timeout=90_000)
-        expect(page.get_by_role("columnheader", name="cv_score")).to_be_visible()
+        expect(page.get_by_role("columnheader", name="cv_score").first).to_be_visible()
         for row in (0, 1):
             page.locator(f'[row-index="{row}"] input[type=checkbox]').first.check()
         page.get_by_role("button", name="Compare").click()

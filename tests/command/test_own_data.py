@@ -69,10 +69,11 @@ def test_predictions_are_those_of_the_winning_pipeline_on_all_rows(churn):
 
 def test_mlflow_loads_the_same_model_in_a_new_process_without_pickle(churn):
     script = """
-import mlflow, pandas, pickle
+import mlflow, pandas
+from unittest import mock
 (run_id,) = mlflow.search_runs(search_all_experiments=True, filter_string="tags.svmbench.has_report = 'true'").run_id
-pickle.load = pickle.loads = None
-model = mlflow.pyfunc.load_model(f"runs:/{run_id}/model")
+with mock.patch("pickle.load", None), mock.patch("pickle.loads", None):
+    model = mlflow.pyfunc.load_model(f"runs:/{run_id}/model")
 assert model.metadata.signature.inputs.input_names() == ["age", "spend", "plan"]
 print(*model.predict(pandas.read_csv("new.csv")))
 """
