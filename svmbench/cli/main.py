@@ -1,5 +1,7 @@
 """The entry point: picks the command, and turns a user's mistake into one message."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -17,6 +19,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     # Both, because a shell starts a background job with SIGINT ignored.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.default_int_handler)
+    # Most of a short command is imports. They make no garbage, and looking for it is slow, at exit too.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         from svmbench.cli.commands import dispatch
 

@@ -51,6 +51,7 @@ class Backend:
         self.parameters = frozenset(made.get_params(deep=False))
         self.gives_probabilities = hasattr(made, "predict_proba")
         self.shares_work = type(made) is SVC and hasattr(made.dual_solver(), "solve_path")
+        self.threaded = self.shares_work and getattr(made.dual_solver(), "thread_safe", False)
 
     def estimator(self, run: Run, settings: Settings, threads: int) -> Any:
         """A new one, with each of the sweep's values that it has a parameter for."""

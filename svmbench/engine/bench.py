@@ -1,6 +1,7 @@
 """What a worker does with a run: cross-validate it on a fold, and fit it cold."""
 
 import socket
+import threading
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -22,10 +23,12 @@ from svmbench.engine.grading import graded_fields
 from svmbench.engine.stopwatch import CompilerWatch, timed
 from svmbench.engine.workload import FoldResult, Workload
 from svmbench.estimator.inputs import gamma_for
+from svmbench.estimator.pairs import THREADED_FROM
 from svmbench.estimator.svc import SVC
 from svmbench.model.features import AddedFeatures, fit_features
 from svmbench.records import Confusion, Run, RunRecord
 from svmbench.solvers.kernels import Array, Matrix
+from svmbench.solvers.threads import thread_map
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,12 +51,17 @@ class Bench:
         self.backends = {spec.name: Backend(spec) for spec in self.settings.solvers}
         self._budget = memory_budget() / n_workers
         self._parts: dict[int | str, Part] = {}
+        self._preparing = threading.Lock()
         self._gammas: dict[float | str, float] = {}
         self._watch, self._libraries = CompilerWatch(), ThreadpoolController()
-        self._libraries.limit(limits=1)  # cross-validation runs one process to a core
+        self._libraries.limit(limits=1)  # cross-validation runs one process or thread to a core
 
     def part(self, which: int | str) -> Part:
         """A fold by its number, the `train` split with the test split, or `all` rows of the main file."""
+        with self._preparing:
+            return self._part(which)
+
+    def _part(self, which: int | str) -> Part:
         if which not in self._parts:
             if sum(part.size for part in self._parts.values()) > self._budget / 4:
                 self._parts.clear()
@@ -69,6 +77,10 @@ class Bench:
             fold = Fold(preparer.transform(raw), dataset.y[fit], self._budget / 2 / len(splits.folds))
             self._parts[which] = Part(preparer, fold, preparer.transform(dataset.X[held]), dataset.y[held])
         return self._parts[which]
+
+    def cross_validate_each(self, *jobs: tuple[Sequence[Run], int]) -> list[list[FoldResult]]:
+        threads = self.threads if len(self.workload.splits.train) >= THREADED_FROM else 1
+        return thread_map(lambda job: self.cross_validate(*job), jobs, threads)
 
     def cross_validate(self, runs: Sequence[Run], fold_number: int) -> list[FoldResult]:
         began = self._watch.clock()

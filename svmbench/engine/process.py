@@ -5,6 +5,7 @@ import the caller's main module again.
 """
 
 import fcntl
+import gc
 import os
 import signal
 import subprocess
@@ -98,7 +99,10 @@ def _serve(connection: Connection, preload: str) -> None:
         signal.signal(number, signal.SIG_IGN)
     fcntl.fcntl(0, fcntl.F_SETOWN, -os.getpid())
     fcntl.fcntl(0, fcntl.F_SETFL, os.O_ASYNC)
+    gc.disable()  # imports make no garbage, and looking for it takes a fifth of their time
     module = import_module(preload)
+    gc.freeze()
+    gc.enable()
     while True:
         function, arguments, seconds = connection.recv()
         signal.setitimer(signal.ITIMER_REAL, seconds)

@@ -45,32 +45,32 @@ class Runner:
 
     def _cross_validate(self, chains: tuple[tuple[Run, ...], ...]) -> list[RunRecord]:
         n_folds = len(self._workload.splits.folds)
-        waiting = deque(Task("cross_validate", (chain, fold)) for fold in range(n_folds) for chain in chains)
+        jobs = [(chain, fold) for fold in range(n_folds) for chain in chains]
+        # Our own solvers take a worker's threads, which start sooner than processes and share their folds.
+        together = tuple(job for job in jobs if job[0][0].solver in self._workload.threaded_solvers)
+        groups = [together, *((job,) for job in jobs if job[0][0].solver not in self._workload.threaded_solvers)]
+        waiting = deque(Task("cross_validate", group) for group in groups if group)
         results: dict[int, dict[int, FoldResult]] = defaultdict(dict)
         failures: dict[int, ChildFailed] = {}
-        broken: set[tuple[Run, ...]] = set()
 
-        def split(chain: tuple[Run, ...], fold: int) -> None:
-            waiting.extend(Task("cross_validate", ((run,), fold)) for run in chain)
+        def runs_of(task: Task) -> list[Run]:
+            return [run for chain, _ in task.arguments for run in chain]
 
         def seconds_for(task: Task) -> float | None:
-            chain, fold = task.arguments
-            if chain in broken:
-                split(chain, fold)
-                return None
-            return None if chain[0].index in failures else min(map(self._seconds_left, chain))
+            runs = runs_of(task)
+            return None if all(run.index in failures for run in runs) else min(map(self._seconds_left, runs))
 
         for task, outcome in self._pool.run(waiting, seconds_for):
-            chain, fold = task.arguments
             if not isinstance(outcome, ChildFailed):
-                for run, result in zip(chain, outcome, strict=True):
-                    results[run.index][fold] = result
-                    self._spent[run.index] += result.seconds
-            elif len(chain) > 1:  # only on their own do the runs show whose fault it was
-                broken.add(chain)
-                split(chain, fold)
+                for (chain, fold), fold_results in zip(task.arguments, outcome, strict=True):
+                    for run, result in zip(chain, fold_results, strict=True):
+                        results[run.index][fold] = result
+                        self._spent[run.index] += result.seconds
+            elif len(runs := runs_of(task)) > 1:  # only on their own do the runs show whose fault it was
+                alone = [((run,), fold) for chain, fold in task.arguments for run in chain]
+                waiting.extend(Task("cross_validate", (job,)) for job in alone)
             else:
-                failures.setdefault(chain[0].index, outcome)
+                failures.setdefault(runs[0].index, outcome)
         return [
             self._failed(RunRecord(run), failures[run.index], "Cross-validation")
             if run.index in failures

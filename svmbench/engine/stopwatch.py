@@ -3,13 +3,14 @@
 import signal
 import statistics
 import sys
+import threading
 import time
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from numba.core import event
 
-REPEATS = ((0.002, 5), (0.01, 3))  # a fit under so many seconds is made so many times
+REPEATS = ((0.001, 5), (0.006, 3))  # a call under so many seconds is made so many times
 
 
 class CompilerWatch(event.Listener):
@@ -18,24 +19,27 @@ class CompilerWatch(event.Listener):
     def __init__(self) -> None:
         self.count = 0
         self.seconds = 0.0
-        self._depth = 0
+        self._depth, self._lock = 0, threading.Lock()
         event.register("numba:compiler_lock", self)
 
     def on_start(self, _: Any) -> None:
-        self.count += 1
-        self._depth += 1
-        if self._depth == 1:
-            self._began, self._left = time.perf_counter(), signal.setitimer(signal.ITIMER_REAL, 0)[0]
+        with self._lock:
+            self.count += 1
+            self._depth += 1
+            if self._depth == 1:
+                self._began, self._left = time.perf_counter(), signal.setitimer(signal.ITIMER_REAL, 0)[0]
 
     def on_end(self, _: Any) -> None:
-        self._depth -= 1
-        if not self._depth:
-            self.seconds += time.perf_counter() - self._began
-            signal.setitimer(signal.ITIMER_REAL, self._left)
+        with self._lock:
+            self._depth -= 1
+            if not self._depth:
+                self.seconds += time.perf_counter() - self._began
+                signal.setitimer(signal.ITIMER_REAL, self._left)
 
     def clock(self) -> float:
         """Seconds that do not advance during compilation."""
-        return time.perf_counter() - self.seconds
+        with self._lock:
+            return (self._began if self._depth else time.perf_counter()) - self.seconds
 
 
 class Timing(NamedTuple):

@@ -10,7 +10,7 @@ from svmbench.engine.workload import Workload
 from svmbench.solvers.problem import Unsupported
 
 _TASKS = {
-    "cross_validate": Bench.cross_validate,
+    "cross_validate": Bench.cross_validate_each,
     "cold_fit": Bench.cold_fit,
     "save_model": conclusion.save_model,
     "draw_plane": conclusion.draw_plane,

@@ -19,6 +19,7 @@ class Workload:
     timeout: float
     n_jobs: int
     import_paths: tuple[str, ...]  # where the user's own solvers are
+    threaded_solvers: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)

@@ -49,7 +49,10 @@ class Sweep:
         check_scorer(settings.scoring, len(dataset.schema.classes), self.backends)
         advice = advise(self.profile, settings.rules, data_words(settings.dataset, settings.scale))
         self.runs = plan_runs(settings, self.backends, self.profile, advice.rule)
-        self.workload = Workload(settings, dataset, splits, execution.timeout, execution.n_jobs, tuple(sys.path))
+        threaded = frozenset(name for name, backend in self.backends.items() if backend.threaded)
+        self.workload = Workload(
+            settings, dataset, splits, execution.timeout, execution.n_jobs, tuple(sys.path), threaded
+        )
         self.manifest = make_manifest(settings, execution, dataset, splits, len(self.runs), advice)
         self.folder = choose_folder(settings, execution, self.manifest)
 

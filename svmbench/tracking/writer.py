@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 from mlflow import MlflowClient, pyfunc
-from mlflow.entities import Dataset, DatasetInput, InputTag, LoggedModelOutput, Metric, Param, RunTag
+from mlflow.entities import Dataset, DatasetInput, InputTag, LoggedModelOutput, Metric, Param
 from mlflow.models import Model, ModelSignature
 from mlflow.types import ColSpec, Schema, TensorSpec
 from mlflow.types.schema import AnyType
@@ -20,6 +20,7 @@ from svmbench.tracking.store import SWEEP_TAG, WINNER_TAG, experiment_id, open_s
 from svmbench.tracking.view import save_view
 
 PARAMETERS = ("sweep_id", "dataset", "solver", "kernel", "C", "gamma", "degree", "coef0", "features", "n_components")
+LONGEST_TAG = 5000
 INDEX_TAG = "svmbench.index"
 MODEL_NEEDS = "numpy scipy scikit-learn numba pandas pyarrow psutil skops mlflow"
 
@@ -59,13 +60,6 @@ def open_sweep(address: Address, manifest: Manifest, source: str) -> None:
 def log_run(record: RunRecord, row: dict[str, Any]) -> str:
     """Each run is stored once: one that a kill left RUNNING is completed, not made again."""
     client, manifest, run = _sweep.client, _sweep.manifest, record.run
-    if run.index not in _sweep.stored:
-        tags = {SWEEP_TAG: manifest.sweep_id, INDEX_TAG: str(run.index), "mlflow.source.name": "svmbench"}
-        _sweep.stored[run.index] = client.create_run(_sweep.experiment, tags=tags, run_name=run.name).info
-    info = _sweep.stored[run.index]
-    if info.status != "RUNNING":
-        return str(info.run_id)
-
     values = {name: value for name, value in row.items() if value not in (None, "") and name != "index"}
     parameters = {name: values.pop(name) for name in PARAMETERS if name in values}
     parameters |= {"status": record.status, "scoring": manifest.scoring, "seed": manifest.seed}
@@ -73,9 +67,16 @@ def log_run(record: RunRecord, row: dict[str, Any]) -> str:
     for name, value in (("log10_C", run.C), ("log10_gamma", record.gamma_value)):
         if value and math.isfinite(value):
             parameters[name] = values[name] = round(math.log10(value), 6)
+    if run.index not in _sweep.stored:
+        tags = {name: value[:LONGEST_TAG] for name, value in values.items() if isinstance(value, str)}
+        tags |= {SWEEP_TAG: manifest.sweep_id, INDEX_TAG: str(run.index), "mlflow.source.name": "svmbench"}
+        _sweep.stored[run.index] = client.create_run(_sweep.experiment, tags=tags, run_name=run.name).info
+    info = _sweep.stored[run.index]
+    if info.status != "RUNNING":
+        return str(info.run_id)
+
     metrics = [Metric(k, float(v), info.start_time, 0) for k, v in values.items() if not isinstance(v, str)]
-    texts = [RunTag(k, v[:5000]) for k, v in values.items() if isinstance(v, str)]
-    client.log_batch(info.run_id, metrics, [Param(k, str(v)) for k, v in parameters.items()], texts)
+    client.log_batch(info.run_id, metrics, [Param(name, str(value)) for name, value in parameters.items()])
     client.log_inputs(info.run_id, _sweep.inputs)
     client.set_terminated(info.run_id, "FINISHED" if record.status in ("ok", "not_converged") else "FAILED")
     return str(info.run_id)
