@@ -4,7 +4,7 @@ import threading
 import time
 import warnings
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -78,7 +78,7 @@ class _Link:
     svc: SVC
 
 
-def _key(parameters: dict[str, Any]) -> Hashable:
+def _key(parameters: dict[str, Any]) -> tuple[Any, ...]:
     """Equal for parameters that are surely the same."""
     plain = (str, int, float, np.number, type(None))
     return tuple((k, (type(v), v) if isinstance(v, plain) else id(v)) for k, v in sorted(parameters.items()))

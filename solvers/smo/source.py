@@ -37,7 +37,7 @@ def make_source(problem: DualProblem, dtype: Any) -> Source:
     indptr, indices, data = no_indices, no_indices, no_values
     centred = kernel.name in ("rbf", "linear") and not sparse.issparse(samples.X)
     if kernel.name == "precomputed":
-        layout, stored = STORED, samples.derived("kernel", lambda: np.require(samples.X, dtype, "CW"))
+        layout, stored = STORED, samples.derived("kernel", lambda: np.require(samples.X, dtype, ["C", "W"]))
         norms = stored[rows, rows]
     elif dtype is np.float32 and _worth_storing(samples):
         layout, stored = STORED, samples.derived(("dots", centred), lambda: _all_dots(problem, centred))

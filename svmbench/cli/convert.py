@@ -30,7 +30,7 @@ def settings_of(config: dict[str, Any]) -> Settings:
     choices("scale", config["scale"], SCALES)
     choices("refit", config["refit"], ("all", "best"))
     (class_weight,) = choices("class_weight", config["class_weight"] or "none", ("none", "balanced"))
-    values = {field.name: config.get(field.name) for field in fields(Settings)}
+    values: dict[str, Any] = {field.name: config.get(field.name) for field in fields(Settings)}
     values.update(
         dataset=_dataset(config["dataset"]),
         solvers=solvers_of(config),

@@ -172,7 +172,7 @@ class Bench:
             return None
         svc = SVC(C=run.C, kernel="linear", tol=self.settings.tol, class_weight=self.settings.class_weight)
         if run.features == "none":
-            vars(svc).update(run.kernel_parameters)
+            svc.set_params(**run.kernel_parameters)
         return svc
 
 

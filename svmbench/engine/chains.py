@@ -35,17 +35,18 @@ class Fold:
         self.X, self.y, self._spare_bytes = X, y, spare_bytes
         self.samples: Samples | None = None
 
-    def share(self, samples: Samples) -> None:
+    def share(self, samples: Samples) -> Samples:
         samples.spare_bytes = self._spare_bytes
         self.samples = self.samples or samples
+        return self.samples
 
 
 class Chain:
     def __init__(self, template: SVC, Cs: Sequence[float], fold: Fold, row_bytes: float, threads: int = 1) -> None:
         self._template, self._Cs, self._threads = copy.copy(template), Cs, threads
         paired = self._template.pose(fold.X, fold.y, shared=fold.samples)
-        fold.share(paired.samples)
-        paired = replace(paired, samples=fold.samples, cache_size=max(paired.cache_size, row_bytes / 2**20))
+        samples = fold.share(paired.samples)
+        paired = replace(paired, samples=samples, cache_size=max(paired.cache_size, row_bytes / 2**20))
         # Always upwards, so that the order of the grid cannot change a score.
         ascending = sorted(set(Cs))
         by_C = dict(zip(ascending, train(paired, ascending, template.dual_solver(), threads), strict=True))

@@ -117,7 +117,7 @@ class SVC(ClassifierMixin, BaseEstimator):
         inputs.check_parameters(self)
         if callable(self.kernel):
             self._fit_input, self._sparse_type = X, None
-            self.shape_fit_ = X.shape if hasattr(X, "shape") else (len(X),)
+            self.shape_fit_: tuple[int, ...] = X.shape if hasattr(X, "shape") else (len(X),)
             if len(self.shape_fit_) == 2:
                 self.n_features_in_ = self.shape_fit_[1]
             X = self._called_kernel(X)

@@ -103,7 +103,8 @@ def _compare(
         say(f"Differs: the sweep had {old.n_runs} runs, and this one has {new.n_runs}.")
         return False
     differences = ["the splits are not the same"] if old.split_hash != new.split_hash else []
-    timeouts, identical, ratios = [], True, {}
+    timeouts, identical = [], True
+    ratios: dict[str, list[float]] = {}
     for was in before:
         now, name = after[int(was["index"])], names[int(was["index"])]
         if "timeout" in (was["status"], now["status"]):

@@ -17,7 +17,7 @@ from svmbench.engine.workload import Workload
 from svmbench.errors import UserError, missing_module
 from svmbench.profiles import profile_of_dataset
 from svmbench.recommender import advise, data_words
-from svmbench.records import Findings, RunRecord, ranked
+from svmbench.records import Findings, RunRecord, ranked, simplicity
 from svmbench.report.write import write_report
 from svmbench.settings import Execution, Settings
 from svmbench.sweep import terminal
@@ -147,7 +147,8 @@ class Sweep:
         winner = ranking[0].run
         if not attempt("The model", "save_model", winner, self.folder.model.resolve() / "data"):
             shutil.rmtree(self.folder.model, ignore_errors=True)
-        best_of_kernel = list({(r.run.kernel, r.run.features): r.run for r in reversed(ranking)}.values())
+        best = {(record.run.kernel, record.run.features): record for record in reversed(ranking)}
+        best_of_kernel = [record.run for record in sorted(best.values(), key=simplicity)]
         plane = attempt("The decision regions", "draw_plane", best_of_kernel, fits=len(best_of_kernel))
         bootstrapped = self.settings.scoring != "accuracy" and len(self.workload.splits.test)
         return Findings(plane, attempt("The score's interval", "score_interval", winner) if bootstrapped else None)

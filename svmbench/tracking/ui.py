@@ -28,6 +28,7 @@ def serve(address: Address, port: int) -> None:
     environment = {
         **os.environ,
         **mlflow_environment(),
+        "MLFLOW_ENABLE_AI_GATEWAY": "false",
         "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
         "MLFLOW_BACKEND_STORE_URI": address.uri,  # not an argument, which every user could read
     }

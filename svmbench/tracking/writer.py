@@ -2,6 +2,7 @@
 
 import json
 import math
+import time
 from functools import cached_property
 from importlib import metadata
 from pathlib import Path
@@ -39,7 +40,8 @@ class _Sweep:
     @cached_property
     def stored(self) -> dict[int, Any]:
         """What MLflow knows of each run so far, by its place in the plan."""
-        found, token = {}, None
+        found: dict[int, Any] = {}
+        token = None
         while True:
             query = f"tags.{SWEEP_TAG} = '{self.manifest.sweep_id}'"
             page = self.client.search_runs([self.experiment], query, page_token=token)
@@ -67,10 +69,13 @@ def log_run(record: RunRecord, row: dict[str, Any]) -> str:
     for name, value in (("log10_C", run.C), ("log10_gamma", record.gamma_value)):
         if value and math.isfinite(value):
             parameters[name] = values[name] = round(math.log10(value), 6)
+    duration = round(1000 * (record.fit_seconds or 0))  # or the UI would show how long the upload took
     if run.index not in _sweep.stored:
         tags = {name: value[:LONGEST_TAG] for name, value in values.items() if isinstance(value, str)}
         tags |= {SWEEP_TAG: manifest.sweep_id, INDEX_TAG: str(run.index), "mlflow.source.name": "svmbench"}
-        _sweep.stored[run.index] = client.create_run(_sweep.experiment, tags=tags, run_name=run.name).info
+        _sweep.stored[run.index] = client.create_run(
+            _sweep.experiment, int(time.time() * 1000) - duration, tags, run.name
+        ).info
     info = _sweep.stored[run.index]
     if info.status != "RUNNING":
         return str(info.run_id)
@@ -78,7 +83,8 @@ def log_run(record: RunRecord, row: dict[str, Any]) -> str:
     metrics = [Metric(k, float(v), info.start_time, 0) for k, v in values.items() if not isinstance(v, str)]
     client.log_batch(info.run_id, metrics, [Param(name, str(value)) for name, value in parameters.items()])
     client.log_inputs(info.run_id, _sweep.inputs)
-    client.set_terminated(info.run_id, "FINISHED" if record.status in ("ok", "not_converged") else "FAILED")
+    status = "FINISHED" if record.status in ("ok", "not_converged") else "FAILED"
+    client.set_terminated(info.run_id, status, info.start_time + duration)
     return str(info.run_id)
 
 
