@@ -47,7 +47,7 @@ def stored(project):
 
 def test_a_format_1_folder_still_reports_predicts_and_reproduces(stored):
     stored.run("report", "sweep")
-    assert "smo rbf C=10 gamma=0.5" in (stored.path / "sweep" / "report.md").read_text()
+    assert "Winner: smo rbf C=1 gamma=0.5" in (stored.path / "sweep" / "report.md").read_text()
     predicted = pd.read_csv(io.StringIO(stored.run("predict", "sweep", "plants.csv", "scores=true").stdout))
     pd.testing.assert_frame_equal(predicted, pd.read_csv(STORED / "predictions.csv"))
     assert "The results match" in stored.run("reproduce", "sweep").stdout

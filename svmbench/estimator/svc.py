@@ -117,9 +117,9 @@ class SVC(ClassifierMixin, BaseEstimator):
         inputs.check_parameters(self)
         if callable(self.kernel):
             self._fit_input, self._sparse_type = X, None
-            self.shape_fit_: tuple[int, ...] = X.shape if hasattr(X, "shape") else (len(X),)
-            if len(self.shape_fit_) == 2:
-                self.n_features_in_ = self.shape_fit_[1]
+            self.shape_fit_ = X.shape if hasattr(X, "shape") else (len(X),)
+            if getattr(X, "ndim", None) == 2:
+                self.n_features_in_ = X.shape[1]
             X = self._called_kernel(X)
         else:
             X = inputs.checked_features(self, X, reset=True)
