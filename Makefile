@@ -10,7 +10,7 @@ demo: $(VENV)/.demo
 
 # The first line compiles the solver once, for all of the tests' processes.
 test: $(VENV)/.dev
-	$(BIN)/python -c "from svmbench import SVC; SVC().fit([[0], [1]], [0, 1]).predict([[0]])"
+	$(BIN)/python -c "from svmbench import SVC; [SVC(max_iter=n).fit([[0], [1]], [0, 1]).predict([[0]]) for n in (-1, 9)]"
 	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile
 
 # mypy and import-linter cannot follow the package's mapping, so they get it as a tree of copies.

@@ -202,8 +202,8 @@ def fit_large(folder):
 
 
 def first_use(_):
-    """Seconds for a new process to import SVC, fit iris and predict, beside importing sklearn.svm."""
-    use = "from svmbench import SVC; from sklearn.datasets import load_iris; X, y = load_iris(return_X_y=True); "
+    """Seconds for a new process to import SVC, fit digits and predict, beside importing sklearn.svm."""
+    use = "from svmbench import SVC; from sklearn.datasets import load_digits; X, y = load_digits(return_X_y=True); "
     use += "SVC().fit(X, y).predict(X)"
 
     def python(code, **environment):

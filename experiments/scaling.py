@@ -76,7 +76,7 @@ def formats(_):
         "csv": (lambda f, p: f.to_csv(p, index=False), pd.read_csv),
         "csv.gz": (lambda f, p: f.to_csv(p, index=False), pd.read_csv),
         "parquet": (pd.DataFrame.to_parquet, pd.read_parquet),
-        "xlsx": (lambda f, p: f.to_excel(p, index=False), pd.read_excel),
+        "xlsx": (lambda f, p: f.to_excel(p, index=False), partial(pd.read_excel, engine="openpyxl")),
         "arff": (write_arff, lambda p: pd.DataFrame(arff.loadarff(p)[0])),
         "libsvm": (
             lambda f, p: dump_svmlight_file(f.iloc[:, :-1], f.label, str(p)),

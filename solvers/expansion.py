@@ -29,8 +29,14 @@ def _add_weighted(
         total, stop = sums[group].reshape(-1), min(bounds[group + 1], n_points)
         for first in range(max(bounds[group], 0), stop, STRIP):
             count = min(STRIP, stop - first)
-            for p in range(count):
-                kernel_row(formula, dots[first + p], point_norms[first + p], row_norms, values[p])
+            if n_rows == 1:  # then the vectors run along the points
+                strip = slice(first, first + count)
+                kernel_row(
+                    formula, dots.reshape(-1)[strip], row_norms[0], point_norms[strip], values.reshape(-1)[:count]
+                )
+            else:
+                for p in range(count):
+                    kernel_row(formula, dots[first + p], point_norms[first + p], row_norms, values[p])
             if weights.shape[1] == 1:
                 for p in range(count):
                     weight = weights[first + p, 0]
@@ -62,7 +68,7 @@ class Basis:
             self._points, self._norms = self._prepared(points)
         wide = self._sparse or points.shape[-1] >= WIDE
         self.rows_per_tile = TILE * (2 if wide else 1)
-        self._tiles = [(span, self._points[span]) for span in spans(self.size, TILE * (4 if wide else 1))]
+        self._tile_size = self.rows_per_tile * TILE * (4 if wide else 1)
 
     def _prepared(self, X: Matrix) -> tuple[Matrix, Array]:
         """X in the points' layout and about their origin, with its squared norms."""
@@ -77,7 +83,8 @@ class Basis:
         """For each tile of points: where it is, its products with X's rows, and those rows' norms."""
         X, norms = self._prepared(X)
         transposed = X.T.tocsr() if self._sparse else X.T
-        for span, points in self._tiles:
+        for span in spans(self.size, max(self._tile_size // max(X.shape[0], 1), TILE)):
+            points = self._points[span]
             if self._precomputed:
                 dots = np.ascontiguousarray(transposed[points], np.float64)
             elif self._by_differences:  # with norms of zero, −½‖x − z‖² takes the product's place
@@ -113,15 +120,20 @@ class Basis:
         return thread_map(work, spans(n_rows, 8 * math.ceil(n_rows / max(n_tiles, 1) / 8) or 1), threads)
 
 
-def near_origin(points: Matrix) -> Matrix:
-    """Where Σβ = 0, w = Σβx does not depend on the origin, and a far one would cost digits."""
-    return points if sparse.issparse(points) else np.subtract(points, points[:1], dtype=np.float64)
+def weighted_sum(X: Matrix, rows: Array, weights: Matrix, origin: int) -> Matrix:
+    """Σ weights[j]·(X[rows[j]] − X[origin]). Where Σβ = 0 any origin gives w, but a far one costs digits."""
+    if sparse.issparse(X):
+        return X[rows].T @ weights
+    total = np.zeros((X.shape[1], *weights.shape[1:]))
+    for span in spans(len(rows), LINEAR_ROWS):
+        total += np.subtract(X[rows[span]], X[origin], dtype=np.float64).T @ weights[span]
+    return total
 
 
 def expand(kernel: Kernel, X: Matrix, rows: Array, centres: Array, weights: Array, threads: int = 1) -> Array:
     """Σⱼ weights[j]·K(X[i], X[centres[j]]) for each i in `rows`, in float64. Σ weights = 0."""
     if kernel.name == "linear":
-        direction = near_origin(X[centres]).T @ weights
+        direction = weighted_sum(X, centres, weights, origin=rows[0])
         return np.concatenate([X[rows[span]] @ direction for span in spans(len(rows), LINEAR_ROWS)])
     basis = Basis(kernel, centres if kernel.name == "precomputed" else X[centres])
     column, bounds = weights.reshape(-1, 1), np.array([0, basis.size])

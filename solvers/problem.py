@@ -9,7 +9,7 @@ the gradient g = y − Kβ. Then no loop depends on the label, and f(x) = Σβ�
 import threading
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from typing import Any, Protocol, TypeVar, runtime_checkable
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 import psutil
@@ -103,9 +103,33 @@ class Solution:
     chosen: str | None = None  # the name of the solver that did the work
 
 
-@runtime_checkable
+class ProblemBatch(NamedTuple):
+    """Small problems on dense samples, end to end: problem p has the places starts[p]..starts[p + 1]."""
+
+    samples: Samples
+    kernel: Kernel
+    rows: Array
+    starts: Array
+    y: Array
+    weights: Array
+    Cs: Array  # increasing and finite
+    tol: float
+
+
+class SolutionBatch(NamedTuple):
+    """The first axis is C, except in `solved`. A problem that is not solved must be given to `solve`."""
+
+    beta: Array
+    bias: Array
+    iterations: Array
+    squared_weight_norms: Array
+    solved: Array
+
+
 class DualSolver(Protocol):
-    """A solver may also have `solve_path(problems)`, for problems that differ only in an increasing C."""
+    """A solver may also have `solve_path(problems)`, for problems that differ only in an increasing C,
+    and `solve_batch(batch)`, for many small ones.
+    """
 
     def solve(self, problem: DualProblem) -> Solution: ...
 

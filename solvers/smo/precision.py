@@ -12,10 +12,11 @@ from svmbench.solvers.smo.descent import Descent
 from svmbench.solvers.smo.state import Iterate
 
 N_PROBES = 20  # of each of three kinds
+FLAT_OUTPUTS = 1e-2  # a spread of f(x) under which tol is taken relative to it
 FLOAT32_UNIT = 2.0**-24
 
 
-def _error_factors(kernel: Kernel, norms: Array) -> tuple[Array, Array]:
+def error_factors(kernel: Kernel, norms: Array) -> tuple[Array, Array]:
     """The error in K[i, j] is generously about the first factor's i times the second's j."""
     unit, norms = np.finfo(norms.dtype).eps, np.abs(norms, dtype=np.float64)
     if kernel.name == "rbf":  # K[i, j] is negligible unless the two norms are alike
@@ -33,7 +34,7 @@ class RoundingLedger:
 
     def __init__(self, problem: DualProblem, descent: Descent, beta: Array) -> None:
         self._descent = descent
-        self._by_row, self._by_column = _error_factors(problem.kernel, descent.source.norms)
+        self._by_row, self._by_column = error_factors(problem.kernel, descent.source.norms)
         self.worst_value = float(self._by_row.max()) * float(self._by_column.max())
         self._settled_beta = beta.copy()
         self._older: Array | None = None  # each row's error from before that, where it was not recomputed

@@ -8,13 +8,13 @@ import numpy as np
 
 from svmbench.solvers.problem import ILL_CONDITIONED, OVERFLOW, DualProblem, Solution, bias_interval, optimal_bias
 from svmbench.solvers.smo.descent import Descent
-from svmbench.solvers.smo.precision import RoundingLedger
+from svmbench.solvers.smo.precision import FLAT_OUTPUTS, RoundingLedger
 from svmbench.solvers.smo.rounds import CONVERGED
+from svmbench.solvers.smo.small import solve_batch
 from svmbench.solvers.smo.state import Iterate
 from svmbench.solvers.threads import blas_threads
 
 REFINEMENTS = 3  # at each precision
-FLAT_OUTPUTS = 1e-2
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,8 @@ class SMO:
                 path = path or _Path(problem, rows_are_reused=len(problems) > 1)
                 solution = path.solve(problem, self._steps_for(problem))
             yield solution
+
+    solve_batch = staticmethod(solve_batch)
 
     def _steps_for(self, problem: DualProblem) -> int:
         return problem.max_iter if problem.max_iter >= 0 else self.budget or 30_000_000 + 1000 * len(problem.y)

@@ -30,6 +30,8 @@ from svmbench.records import Confusion, Run, RunRecord
 from svmbench.solvers.kernels import Array, Matrix
 from svmbench.solvers.threads import thread_map
 
+ONE_FOLD_AT_A_TIME_FROM = 200_000  # rows; one such fit keeps the threads busy, and two would fill the memory
+
 
 @dataclass(frozen=True, eq=False)
 class Part:
@@ -79,20 +81,22 @@ class Bench:
         return self._parts[which]
 
     def cross_validate_each(self, *jobs: tuple[Sequence[Run], int]) -> list[list[FoldResult]]:
-        threads = self.threads if len(self.workload.splits.train) >= THREADED_FROM else 1
-        return thread_map(lambda job: self.cross_validate(*job), jobs, threads)
+        n_rows = len(self.workload.splits.train)
+        if len(jobs) > 1 and n_rows >= ONE_FOLD_AT_A_TIME_FROM:
+            return [self.cross_validate(*job, threads=self.threads) for job in jobs]
+        return thread_map(lambda job: self.cross_validate(*job), jobs, self.threads if n_rows >= THREADED_FROM else 1)
 
-    def cross_validate(self, runs: Sequence[Run], fold_number: int) -> list[FoldResult]:
+    def cross_validate(self, runs: Sequence[Run], fold_number: int, threads: int = 1) -> list[FoldResult]:
         began = self._watch.clock()
         backend, part = self.backends[runs[0].solver], self.part(fold_number)
         fold, X_held = part.fold, part.X_held
         if runs[0].features != "none":
             features = fit_features(runs[0], fold.X, self.settings.seed)
-            fold, X_held = Fold(features.transform(fold.X), fold.y), features.transform(X_held)
+            fold, X_held = Fold(features.transform(fold.X, threads), fold.y), features.transform(X_held, threads)
         fits: list[tuple[Any, str | None, str | None]] = []
         if backend.shares_work:
             template = backend.estimator(runs[0], self.settings, 1)
-            chain = Chain(template, [run.C or template.C for run in runs], fold, self._budget / 4)
+            chain = Chain(template, [run.C or template.C for run in runs], fold, self._budget / 4, threads)
             fits = [(chain.stand_in(i), t.problem, t.chosen) for i, t in enumerate(chain.trained)]
         else:
             for run in runs:

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from svmbench.estimator.pairs import multipliers_of
+from svmbench.estimator.pairs import multipliers_of, rival_row
 from svmbench.estimator.svc import SVC
 from svmbench.solvers.grader import combined, grade, on_upper_bound
 from svmbench.solvers.kernels import Array, Matrix
@@ -30,9 +30,9 @@ def graded_fields(estimator: Any, X: Matrix, y: Array, posed_as: SVC | None, thr
     side_by_side = min(threads, len(paired.pairs)) if len(y) > 1000 else 1
 
     def grade_pair(number: int) -> Any:
-        first, second = paired.pairs[number]
-        (problem,) = paired.binary((first, second), [posed_as.C], threads // side_by_side, side_by_side)
-        alpha = problem.y * coefficients[np.where(problem.y > 0, second - 1, first), problem.rows]
+        pair = paired.pairs[number]
+        (problem,) = paired.binary(pair, [posed_as.C], threads // side_by_side, side_by_side)
+        alpha = problem.y * coefficients[rival_row(pair, problem.y), problem.rows]
         bounded[problem.rows[on_upper_bound(alpha, problem.C)]] = True
         return grade(problem, alpha, float(found.intercepts[number]))
 

@@ -15,6 +15,7 @@ SMALL = 400  # rows; here qp's time is all overhead
 @dataclass(frozen=True)
 class Auto:
     thread_safe: ClassVar[bool] = True
+    solve_batch = staticmethod(SMO.solve_batch)
 
     def solve(self, problem: DualProblem) -> Solution:
         return self.solve_path([problem])[0]

@@ -10,7 +10,7 @@ from scipy import sparse
 
 from svmbench.estimator.pairs import Multipliers
 from svmbench.solvers.compiled import compiled
-from svmbench.solvers.expansion import LINEAR_ROWS, Basis, near_origin
+from svmbench.solvers.expansion import LINEAR_ROWS, Basis, weighted_sum
 from svmbench.solvers.kernels import Array, Kernel, Matrix
 from svmbench.solvers.threads import blas_threads, spans, thread_map
 
@@ -92,11 +92,13 @@ class Machine:
     @cached_property
     def directions(self) -> Matrix:
         """For the linear kernel, w as a column for each pair of each model."""
-        points, weights = near_origin(self.points), self._weights
+        points, weights = self.points, self._weights
         if sparse.issparse(points):
             weights = sparse.csr_array(weights)
         stack = partial(sparse.hstack, format="csr") if sparse.issparse(points) else np.hstack
-        shares = stack([points[a:b].T @ weights[a:b] for a, b in pairwise(self._bounds)])
+        shares = stack(
+            [weighted_sum(points, np.arange(a, b), weights[a:b], origin=0) for a, b in pairwise(self._bounds)]
+        )
         first, second = np.triu_indices(self.n_classes, 1)
         offsets, width = (self.n_classes - 1) * np.arange(len(self.intercepts))[:, None], weights.shape[1]
         of_first, of_second = first * width + offsets + second - 1, second * width + offsets + first

@@ -1,5 +1,6 @@
 """One-vs-one training: a binary problem for each pair of classes, and their multipliers in LIBSVM's layout."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,9 +12,11 @@ from scipy import sparse
 
 from svmbench.solvers.convexity import require_separable
 from svmbench.solvers.kernels import Array, Kernel
-from svmbench.solvers.problem import DualProblem, DualSolver, Samples, Solution
-from svmbench.solvers.threads import thread_map
+from svmbench.solvers.problem import DualProblem, DualSolver, ProblemBatch, Samples
+from svmbench.solvers.threads import blas_threads, thread_map
 
+WIDE_BATCHED_UP_TO = 192  # rows in a pair; a batch computes every kernel value, which many features make dear
+BATCH_CELLS = 1e6
 THREADED_FROM = 400  # rows in the largest pair; below it, Python's share is too large to gain
 
 
@@ -73,52 +76,94 @@ class Trained:
 
 def train(paired: PairedProblem, Cs: Sequence[float], solver: DualSolver, threads: int) -> list[Trained]:
     """A model for each C, in increasing order. A solver with `solve_path` shares work among them."""
-    pairs, labels = paired.pairs, paired.labels
-    sizes = [len(paired.members[a]) + len(paired.members[b]) for a, b in pairs]
-    # Other people's solvers need not be thread-safe.
-    threaded = getattr(solver, "thread_safe", False) and max(sizes) >= THREADED_FROM
-    side_by_side = min(threads, len(pairs)) if threaded else 1
-    coefficients = np.zeros((len(Cs), paired.n_classes - 1, len(labels)))
-    intercepts, norms = np.empty((2, len(Cs), len(pairs)))
-    iterations = np.empty((len(Cs), len(pairs)), np.int32)
-    problems_met: list[dict[int, str]] = [{} for _ in Cs]
-    chosen: list[set[str]] = [set() for _ in Cs]
+    training = _Training(paired, Cs, solver)
+    left = np.arange(len(paired.pairs))
+    X = paired.samples.X
+    is_small = training.sizes <= (THREADED_FROM if X.shape[1] <= 100 else WIDE_BATCHED_UP_TO)
+    plain = paired.max_iter < 0 and Cs[-1] < np.inf and paired.kernel.name != "precomputed" and not sparse.issparse(X)
+    if plain and hasattr(solver, "solve_batch") and is_small.any():
+        small = left[is_small]
+        n_batches = min(math.ceil(len(Cs) * np.square(training.sizes[small] + 50).sum() / BATCH_CELLS), len(small))
+        batches = np.array_split(small, n_batches)
+        left = np.concatenate([left[~is_small], *thread_map(training.solve_batch, batches, threads)])
+    if len(left):
+        # Other people's solvers need not be thread-safe.
+        threaded = getattr(solver, "thread_safe", False) and training.sizes[left].max() >= THREADED_FROM
+        side_by_side = min(threads, len(left)) if threaded else 1
+        largest_first = left[np.argsort(-training.sizes[left], kind="stable")].tolist()
+        thread_map(
+            lambda pair: training.solve(pair, threads // side_by_side, side_by_side), largest_first, side_by_side
+        )
+    return training.models()
 
-    def solve_pair(number: int) -> None:
-        first, second = pairs[number]
-        problems = list(paired.binary(pairs[number], Cs, threads // side_by_side, side_by_side))
-        if Cs[-1] == np.inf:
+
+class _Training:
+    """Collects the pairs' solutions. Each pair writes to places of its own, so threads need no lock."""
+
+    def __init__(self, paired: PairedProblem, Cs: Sequence[float], solver: Any) -> None:
+        self._paired, self._Cs, self._solver = paired, Cs, solver
+        self._by_class, self._pairs = np.concatenate(paired.members), np.array(paired.pairs)
+        self._counts = np.array([len(members) for members in paired.members])
+        self.sizes = self._counts[self._pairs].sum(axis=1)
+        self._coefficients = np.zeros((len(Cs), paired.n_classes - 1, len(paired.labels)))
+        self._intercepts, self._norms = np.empty((2, len(Cs), len(self._pairs)))
+        self._iterations = np.empty((len(Cs), len(self._pairs)), np.int32)
+        self._problems: list[dict[int, str]] = [{} for _ in Cs]
+        self._chosen: list[set[str]] = [set() for _ in Cs]
+
+    def solve(self, number: int, threads: int, side_by_side: int) -> None:
+        pair = self._paired.pairs[number]
+        problems = list(self._paired.binary(pair, self._Cs, threads, side_by_side))
+        if self._Cs[-1] == np.inf:
             require_separable(problems[-1])
-        for c, (problem, solution) in enumerate(zip(problems, _solve(solver, problems), strict=True)):
-            beta = problem.y * solution.alpha
-            used = beta.nonzero()[0]
-            coefficients[c, np.where(problem.y[used] > 0, second - 1, first), problem.rows[used]] = beta[used]
-            intercepts[c, number], iterations[c, number] = solution.bias, solution.iterations
+        shares = hasattr(self._solver, "solve_path")
+        solutions = self._solver.solve_path(problems) if shares else map(self._solver.solve, problems)
+        y, rows = problems[0].y, problems[0].rows
+        for c, solution in enumerate(solutions):
+            self._coefficients[c, rival_row(pair, y), rows] = y * solution.alpha
+            self._intercepts[c, number], self._iterations[c, number] = solution.bias, solution.iterations
             norm = solution.squared_weight_norm
-            norms[c, number] = np.nan if norm is None else norm
+            self._norms[c, number] = np.nan if norm is None else norm
             if not solution.converged:
-                problems_met[c][number] = solution.message or "The solver did not converge."
+                self._problems[c][number] = solution.message or "The solver did not converge."
             if solution.chosen:
-                chosen[c].add(solution.chosen)
+                self._chosen[c].add(solution.chosen)
 
-    thread_map(solve_pair, sorted(range(len(pairs)), key=lambda number: -sizes[number]), side_by_side)
-    if not (np.isfinite(coefficients).all() and np.isfinite(intercepts).all()):
-        raise ValueError("The solver's multipliers or bias are not finite. Try scaling the features.")
-    by_class = np.concatenate(paired.members)
-    models = []
-    for c in range(len(Cs)):
-        support = by_class[coefficients[c].any(axis=0)[by_class]]
-        counts = np.bincount(labels[support], minlength=paired.n_classes)
-        multipliers = Multipliers(support, counts, coefficients[c].take(support, axis=1), intercepts[c])
-        problem = problems_met[c][min(problems_met[c])] if problems_met[c] else None
-        models.append(Trained(multipliers, iterations[c], norms[c].max(), problem, "+".join(sorted(chosen[c])) or None))
-    return models
+    def solve_batch(self, numbers: Array) -> Array:
+        """Returns the pairs that are still to be solved."""
+        paired, classes = self._paired, self._pairs[numbers].ravel()
+        lengths = self._counts[classes]
+        ends = np.cumsum(lengths)
+        rows = self._by_class[np.arange(ends[-1]) + np.repeat(np.cumsum(self._counts)[classes] - ends, lengths)]
+        y, starts = np.repeat(1.0 - 2 * (np.arange(len(classes)) % 2), lengths), np.append(0, ends[1::2])
+        Cs = np.array(self._Cs, float)
+        batch = ProblemBatch(paired.samples, paired.kernel, rows, starts, y, paired.weights[rows], Cs, paired.tol)
+        with blas_threads(1):
+            found = self._solver.solve_batch(batch)
+        pairs = np.repeat(self._pairs[numbers], self.sizes[numbers], axis=0)
+        self._coefficients[:, rival_row(pairs.T, y), rows] = found.beta
+        self._intercepts[:, numbers], self._iterations[:, numbers] = found.bias, found.iterations
+        self._norms[:, numbers] = found.squared_weight_norms
+        for chosen in self._chosen if found.solved.any() else ():
+            chosen.add("smo")
+        return numbers[~found.solved]
+
+    def models(self) -> list[Trained]:
+        if not (np.isfinite(self._coefficients).all() and np.isfinite(self._intercepts).all()):
+            raise ValueError("The solver's multipliers or bias are not finite. Try scaling the features.")
+        models = []
+        for c, (coefficients, problems) in enumerate(zip(self._coefficients, self._problems, strict=True)):
+            support = self._by_class[coefficients.any(axis=0)[self._by_class]]
+            counts = np.bincount(self._paired.labels[support], minlength=self._paired.n_classes)
+            multipliers = Multipliers(support, counts, coefficients.take(support, axis=1), self._intercepts[c])
+            problem, chosen = problems[min(problems)] if problems else None, "+".join(sorted(self._chosen[c]))
+            models.append(Trained(multipliers, self._iterations[c], self._norms[c].max(), problem, chosen or None))
+        return models
 
 
-def _solve(solver: DualSolver, problems: list[DualProblem]) -> list[Solution]:
-    if hasattr(solver, "solve_path"):
-        return list(solver.solve_path(problems))
-    return [solver.solve(problem) for problem in problems]
+def rival_row(pair: Any, y: Array) -> Array:
+    """Where each of a pair's points keeps its β among the coefficients."""
+    return np.where(y > 0, pair[1] - 1, pair[0])
 
 
 def multipliers_of(estimator: Any, y: Array) -> Multipliers | None:
