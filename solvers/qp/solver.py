@@ -22,7 +22,7 @@ from svmbench.solvers.qp.screening import minimise_screened
 from svmbench.solvers.qp.steps import BoxQP, descent_steps, mehrotra_steps
 from svmbench.solvers.threads import blas_threads
 
-DEFAULT_STEPS = 200
+DEFAULT_STEPS = 300
 
 
 @dataclass(frozen=True)

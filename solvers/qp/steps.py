@@ -138,7 +138,6 @@ def descent_steps(qp: BoxQP, at: Point) -> Iterator[Point]:
     while True:
         gradient = qp.gradient(at.beta)
         system = NewtonSystem(qp.K, at.stiffness, shift / 4)
-        shift = system.shift
         by = _direction(qp, at, gradient, system, barrier)
         slope, bend = gradient @ by.beta, by.beta @ qp.K.times(by.beta)
         relative = by.slack / at.slack
@@ -150,6 +149,7 @@ def descent_steps(qp: BoxQP, at: Point) -> Iterator[Point]:
                 break
             length /= 2
         at = _moved(at, by, length, _longest(at.multiplier, by.multiplier))
-        if promised < barrier * len(gradient):  # near enough to this barrier's minimum
+        shift = system.shift
+        if promised < 0.01 * barrier * len(gradient):  # lowered any sooner, it strands points at the wrong bound
             barrier /= 10
         yield at

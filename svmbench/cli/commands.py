@@ -1,23 +1,19 @@
 """The named commands. Each imports what it needs when it runs, so that the others start quickly."""
 
+import hashlib
 import sys
 import tempfile
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from svmbench.cli.composition import compose, user_folders
-from svmbench.cli.convert import execution_of, settings_of, solvers_of
+from svmbench.cli.arguments import command_options, find_sweep, own_solver
+from svmbench.cli.composition import compose
+from svmbench.cli.convert import execution_of, settings_of
 from svmbench.cli.sweeps import sweep
-from svmbench.cli.words import Words, sort_words, split_names, unquoted
-from svmbench.errors import UserError, suggestion
-from svmbench.settings import SolverSpec
+from svmbench.cli.words import Words, sort_words, split_names
+from svmbench.errors import UserError
 from svmbench.tracking.address import Address
-
-if TYPE_CHECKING:
-    from svmbench.sweep.folder import Folder
 
 
 def dispatch(arguments: Sequence[str]) -> int:
@@ -30,42 +26,11 @@ def dispatch(arguments: Sequence[str]) -> int:
     return commands[words.positional[0]](replace(words, positional=words.positional[1:]))
 
 
-def _options(words: Words, usage: str, n_positional: range, *keys: str) -> dict[str, str]:
-    if len(words.positional) not in n_positional:
-        raise UserError(f"Usage: python -m svmbench {usage}")
-    options = {key: unquoted(value) for key, _, value in (word.partition("=") for word in words.overrides)}
-    for key in options:
-        if key not in (known := ("tracking.uri", *keys)):
-            raise UserError(f"Unknown key '{key}'.{suggestion(key, known)} This command takes: {', '.join(known)}.")
-    return options
-
-
 def _count(key: str, text: str | None) -> float | None:
     try:
         return None if text is None else float(text.replace(",", ""))
     except ValueError:
         raise UserError(f"{key}={text} is not a number.") from None
-
-
-def _find(name: str, options: dict[str, str], download_to: Path) -> "Folder":
-    """A sweep's folder: the one named, the one of that id under outputs/, or a copy from the store."""
-    from svmbench.sweep.claim import OUTPUTS, sweeps_under
-    from svmbench.sweep.folder import Folder
-    from svmbench.tracking.lookup import ask_store
-
-    if (named := Folder(Path(name).expanduser())).has_sweep:
-        return named
-    if named.path.is_dir():
-        raise UserError(f"{name} has no manifest.json, so it is not a sweep's output folder.")
-    for folder in sweeps_under(OUTPUTS, "*/*"):
-        if folder.path.name == name:
-            return folder
-    address = Address.of(options.get("tracking.uri"))
-    if (address.file is None or address.file.exists()) and ask_store(
-        "download_sweep", address, name, download_to.absolute()
-    ):
-        return Folder(download_to)
-    raise UserError(f"'{name}' is no output folder, and no finished sweep has that id in {OUTPUTS}/ or in {address}.")
 
 
 def recommend(words: Words) -> int:
@@ -76,9 +41,8 @@ def recommend(words: Words) -> int:
     rest = replace(words, overrides=tuple(word for word in words.overrides if word.partition("=")[0] not in shape))
     settings = settings_of(compose(rest))
     has_shape = any(value is not None for value in shape.values())
-    if words.positional or has_shape == any(
-        word.lstrip("+").startswith(("dataset", "experiment")) for word in rest.overrides
-    ):
+    has_data = any(word.lstrip("+").startswith(("dataset", "experiment")) for word in rest.overrides)
+    if words.positional or has_shape == has_data:
         raise UserError(
             "recommend takes either data (dataset=digits, or dataset.path=...) or n_samples= and n_features=."
         )
@@ -97,7 +61,7 @@ def recommend(words: Words) -> int:
 def ui(words: Words) -> int:
     from svmbench.tracking.ui import serve
 
-    options = _options(words, "ui [port=5000] [tracking.uri=URI]", range(1), "port")
+    options = command_options(words, "ui [port=5000] [tracking.uri=URI]", range(1), "port")
     port = options.get("port", "5000")
     if not port.isdecimal() or int(port) > 65535:
         raise UserError(f"port={port} is not a port number.")
@@ -106,26 +70,19 @@ def ui(words: Words) -> int:
 
 
 def report(words: Words) -> int:
-    import hashlib
-
     from svmbench.engine import host_lock
     from svmbench.report.write import write_comparison, write_report
     from svmbench.sweep.claim import OUTPUTS
 
-    options = _options(words, "report SWEEP [SWEEP ...] [output_dir=DIR]", range(1, sys.maxsize), "output_dir")
+    options = command_options(words, "report SWEEP [SWEEP ...] [output_dir=DIR]", range(1, sys.maxsize), "output_dir")
     with tempfile.TemporaryDirectory() as scratch:
-        folders = [_find(name, options, Path(scratch, str(i))) for i, name in enumerate(words.positional)]
+        folders = [find_sweep(name, options, Path(scratch, str(i))) for i, name in enumerate(words.positional)]
         sweeps = [folder.saved() for folder in folders]
-    ids = [saved.manifest.sweep_id for saved in sweeps]
-    if len(sweeps) == 1 and folders[0].has_sweep:
-        destination = folders[0].path
-    else:
-        name = (
-            words.positional[0]
-            if len(ids) == 1
-            else f"comparison-{hashlib.sha256(' '.join(ids).encode()).hexdigest()[:8]}"
-        )
-        destination = OUTPUTS / "reports" / name
+    if len(sweeps) > 1:
+        ids = " ".join(saved.manifest.sweep_id for saved in sweeps)
+        destination = OUTPUTS / "reports" / f"comparison-{hashlib.sha256(ids.encode()).hexdigest()[:8]}"
+    else:  # a copy from the store has gone with the scratch folder
+        destination = folders[0].path if folders[0].has_sweep else OUTPUTS / "reports" / words.positional[0]
     if "output_dir" in options:
         destination = Path(options["output_dir"]).expanduser()
         if destination.exists() and (not destination.is_dir() or any(destination.iterdir())):
@@ -141,33 +98,22 @@ def report(words: Words) -> int:
     return 0
 
 
-def _own_solver(words: Words, name: str) -> SolverSpec:
-    """As the user's configuration has it today."""
-    for file_name in dict.fromkeys([name, *(f.stem for d in user_folders(words) for f in d.glob("solver/*.yaml"))]):
-        if file_name.replace("-", "_").isidentifier():
-            with suppress(UserError):
-                for spec in solvers_of(compose(replace(words, overrides=(f"solver={file_name}",)))):
-                    if spec.name == name:
-                        return spec
-    raise UserError(f"No solver is named '{name}'.")
-
-
 def reproduce(words: Words) -> int:
     from svmbench.sweep import reproduce as reproduction
 
     moved_keys = ("dataset.path", "dataset.test_path")
     keys = (*moved_keys, "output_dir", "n_jobs", "timeout", "cluster", "tracking.experiment")
-    options = _options(words, "reproduce SWEEP [dataset.path=FILE]", range(1, 2), *keys)
+    options = command_options(words, "reproduce SWEEP [dataset.path=FILE]", range(1, 2), *keys)
     config = compose(words)
     moved = {key.partition(".")[2]: getattr(settings_of(config).dataset, key.partition(".")[2]) for key in moved_keys}
     with tempfile.TemporaryDirectory() as scratch:
-        folder = _find(words.positional[0], options, Path(scratch))
+        folder = find_sweep(words.positional[0], options, Path(scratch))
         stored = folder.config()
         config |= {key: getattr(stored, key) for key in ("n_jobs", "timeout") if key not in options}
         places = ("output_dir", "cluster", "resume", "tracking.uri", *options)
         typed = [word for word in folder.manifest().overrides if word.partition("=")[0] not in places]
         execution = execution_of(config, stored.name, [*typed, *words.overrides])
-        return 0 if reproduction.reproduce(folder, execution, moved, lambda name: _own_solver(words, name)) else 1
+        return 0 if reproduction.reproduce(folder, execution, moved, lambda name: own_solver(words, name)) else 1
 
 
 def predict(words: Words) -> int:
@@ -176,17 +122,19 @@ def predict(words: Words) -> int:
     from svmbench.model.saved import Model
     from svmbench.sweep.reproduce import targets
 
-    options = _options(words, "predict SWEEP FILE [scores=true] [keep=[id]]", range(2, 3), "scores", "keep", "encoding")
+    options = command_options(
+        words, "predict SWEEP FILE [scores=true] [keep=[id]]", range(2, 3), "scores", "keep", "encoding"
+    )
     if options.get("scores", "false").lower() not in ("true", "false"):
         raise UserError("scores must be true or false.")
     with tempfile.TemporaryDirectory() as scratch:
-        folder = _find(words.positional[0], options, Path(scratch))
+        folder = find_sweep(words.positional[0], options, Path(scratch))
         solvers = folder.config().settings.solvers
         if not (folder.model / "data" / "model.json").exists():
             raise UserError(f"{words.positional[0]} has no model: no run succeeded, or it needs resume=true to finish.")
 
         def is_trusted(type_name: str) -> bool:
-            named = [t for spec in solvers for t in targets(_own_solver(words, spec.name).config).values()]
+            named = [t for spec in solvers for t in targets(own_solver(words, spec.name).config).values()]
             return type_name.partition(".")[0] in {target.partition(".")[0] for target in named}
 
         model = Model.load(folder.model / "data", is_trusted)

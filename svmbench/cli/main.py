@@ -32,7 +32,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except NoRunSucceeded:
         return 1
     except KeyboardInterrupt:
-        return 130
+        sys.stdout.flush()
+        os._exit(130)  # all is saved, and a usual exit would wait for a thread that waits for the host's lock
     except BrokenPipeError:  # as under `| head`; Python would complain again when it flushes stdout
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141

@@ -12,6 +12,7 @@ from svmbench.errors import UserError, missing_module
 from svmbench.estimator.svc import SVC
 from svmbench.records import Run
 from svmbench.settings import Settings, SolverSpec
+from svmbench.solvers.problem import Unsupported
 
 
 def instantiate(config: Any) -> Any:
@@ -55,6 +56,8 @@ class Backend:
 
     def estimator(self, run: Run, settings: Settings, threads: int) -> Any:
         """A new one, with each of the sweep's values that it has a parameter for."""
+        if settings.class_weight and "class_weight" not in self.parameters:
+            raise Unsupported(f"{self.spec.name} has no class_weight parameter.")
         values: dict[str, Any] = {"C": run.C, "kernel": "linear"}
         if run.features == "none":
             values.update(run.kernel_parameters)

@@ -23,8 +23,8 @@ from svmbench.engine.grading import graded_fields
 from svmbench.engine.stopwatch import CompilerWatch, timed
 from svmbench.engine.workload import FoldResult, Workload
 from svmbench.estimator.inputs import gamma_for
-from svmbench.estimator.pairs import THREADED_FROM
 from svmbench.estimator.svc import SVC
+from svmbench.estimator.training import THREADED_FROM
 from svmbench.model.features import AddedFeatures, fit_features
 from svmbench.records import Confusion, Run, RunRecord
 from svmbench.solvers.kernels import Array, Matrix
@@ -100,6 +100,8 @@ class Bench:
             fits = [(chain.stand_in(i), t.problem, t.chosen) for i, t in enumerate(chain.trained)]
         else:
             for run in runs:
+                if np.inf == run.C and (svc := self.posed_as(run)):  # or LIBSVM would run until its timeout
+                    svc.pose(fold.X, fold.y).require_separable()
                 with _convergence_problems() as problems:
                     estimator = backend.estimator(run, self.settings, 1)
                     estimator.fit(fold.X, fold.y)

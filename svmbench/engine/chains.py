@@ -15,8 +15,8 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 
 from svmbench.estimator.inputs import checked_features
 from svmbench.estimator.machine import Machine
-from svmbench.estimator.pairs import train
 from svmbench.estimator.svc import SVC
+from svmbench.estimator.training import train
 from svmbench.solvers.kernels import Array
 from svmbench.solvers.problem import Samples
 

@@ -2,10 +2,16 @@
 
 import fcntl
 import os
+import sys
 import tempfile
+import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
+
+PATIENCE_SECONDS = 15
+WAITING = "Waiting for another svmbench command on this host, so that neither disturbs the other's timed fits."
 
 
 @contextmanager
@@ -17,8 +23,21 @@ def _flocked(name: str, mode: int) -> Iterator[None]:
         os.fchmod(created, 0o666)
         os.close(created)
     with path.open("r+b") as file:
-        fcntl.flock(file, mode)
+        try:
+            fcntl.flock(file, mode | fcntl.LOCK_NB)
+        except BlockingIOError:
+            _wait(file, mode)
         yield
+
+
+def _wait(file: BinaryIO, mode: int) -> None:
+    notice = threading.Timer(PATIENCE_SECONDS, print, [WAITING], {"file": sys.stderr})
+    if threading.current_thread() is threading.main_thread():  # the tracker's thread waits for our own fits
+        notice.start()
+    try:
+        fcntl.flock(file, mode)
+    finally:
+        notice.cancel()
 
 
 @contextmanager

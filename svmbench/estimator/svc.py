@@ -14,7 +14,8 @@ from svmbench.errors import missing_module
 from svmbench.estimator import inputs
 from svmbench.estimator.auto import Auto
 from svmbench.estimator.machine import Machine
-from svmbench.estimator.pairs import PairedProblem, Trained, scikit_learn_sign, train
+from svmbench.estimator.pairs import PairedProblem, scikit_learn_sign
+from svmbench.estimator.training import Trained, train
 from svmbench.solvers.grader import margin_of
 from svmbench.solvers.kernels import Array, Kernel, Matrix
 from svmbench.solvers.problem import DualSolver, Samples

@@ -32,8 +32,8 @@ def test_each_kind_of_failure_becomes_a_record_and_the_sweep_goes_on(project):
 
 
 def test_a_bad_C_does_not_take_its_chain_with_it(project):
-    project.run("dataset=iris_sepal", "solver=smo", "kernel=linear", "C=[1,inf]")
-    assert list(project.results().status) == ["ok", "failed"]
+    project.run("dataset=iris_sepal", "solver=[smo,sklearn]", "kernel=linear", "C=[1,inf]")
+    assert list(project.results().status) == ["ok", "failed"] * 2
     assert "not separable" in project.results().message[1]
 
 

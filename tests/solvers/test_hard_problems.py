@@ -126,6 +126,12 @@ def test_an_indefinite_sigmoid_reaches_a_kkt_point(solver, gamma, coef0, C):
     assert dual_and_violation(model, X, y)[1] <= 2e-3
 
 
+def test_qp_reaches_a_kkt_point_on_a_large_indefinite_problem():
+    X, y = blobs(1500, n_features=10, separation=0.3)
+    model = SVC(kernel="sigmoid", gamma=0.3, coef0=-1, C=100, solver="qp").fit(X, y)
+    assert dual_and_violation(model, X, y)[1] <= 2e-3
+
+
 def test_cvxopt_says_why_it_cannot_take_an_indefinite_sigmoid():
     with pytest.raises(Unsupported, match="not positive semidefinite"):
         SVC(kernel="sigmoid", gamma=0.5, coef0=-1, solver="cvxopt").fit(*blobs(60))
