@@ -121,7 +121,7 @@ def cache_toy(cache, arff_format, rows):
     files = {f"api/v1/json/data/{path}": json.dumps(answer) for path, answer in answers.items()}
     for path, text in (files | {"toy": arff}).items():
         (cache / f"{path}.gz").parent.mkdir(parents=True, exist_ok=True)
-        (cache / f"{path}.gz").write_bytes(gzip.compress(text.encode()))
+        (cache / f"{path}.gz").write_bytes(gzip.compress(text.encode(), mtime=0))
 
 
 @pytest.mark.parametrize("keys", [{"name": "toy"}, {"id": 5}])

@@ -65,7 +65,7 @@ SAVED = {
     "line break in the header": CLEAN.replace("age", '"age\n"'),
     "line break in a cell": CLEAN.replace("New York", '"New\nYork"'),
     **{f"missing as {word}": CLEAN.replace(",,", f",{word},") for word in ("NA", "n/a", "?", "#DIV/0!")},
-    "gzip": gzip.compress(CLEAN.encode()),
+    "gzip": gzip.compress(CLEAN.encode(), mtime=0),
     "bzip2": bz2.compress(CLEAN.encode()),
     "excel": workbook(),
     "parquet": pd.read_csv(io.StringIO(CLEAN), dtype={"city": "category"}).to_parquet(),
