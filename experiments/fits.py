@@ -218,5 +218,4 @@ def first_use(_):
 
 if __name__ == "__main__":
     fits = [fit_rbf, fit_poly, fit_small_C, fit_large_C, fit_a9a, fit_linear, fit_qp, fit_large]
-    SVC().fit(*curved(5000)).predict(curved(10)[0])
     run_study(__doc__, [*fits, predictions, small_jobs, first_use])

@@ -7,8 +7,10 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
+import numpy as np
 from threadpoolctl import threadpool_info
 
+from svmbench import SVC
 from svmbench.sweep.provenance import hardware, versions
 
 RESULTS = Path(__file__).parent / "results"
@@ -45,6 +47,15 @@ def markdown(rows):
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
+def compile_solvers():
+    """Off the clock: both precisions, and the batches of small problems."""
+    X = np.random.default_rng(0).normal(size=(600, 600))
+    y = X[:, 0] > 0
+    for model, rows in ((SVC(), 50), (SVC(), 600), (SVC(kernel="precomputed"), 600), (SVC(solver="qp"), 50)):
+        data = X @ X.T if model.kernel == "precomputed" else X[:rows]
+        model.fit(data, y[:rows]).predict(data)
+
+
 def run_study(description, parts):
     """Each part takes the data folder and yields rows. Its table goes to results/<part>.md."""
     by_name = {part.__name__: part for part in parts}
@@ -54,6 +65,7 @@ def run_study(description, parts):
     parser.add_argument("--results", type=Path, default=RESULTS)
     arguments = parser.parse_args()
     arguments.results.mkdir(exist_ok=True)
+    compile_solvers()
     for name in arguments.parts or by_name:
         rows = []
         for row in by_name[name](arguments.data.resolve()):
