@@ -77,7 +77,8 @@ def tuned(grid, X, y, X_test, y_test):
 def regret(folder):
     """Test accuracy in percent, on a stratified 20%, of each route tuned on the standardised rest. Regret is
     the best of them less the recommended one's, and the time saved is against trying all. Taking the best on
-    the test split makes regret a little too large, above all on small sets."""
+    the test split makes regret a little too large, above all on small sets. To keep the study short, rule 3 has 100
+    components here, where the recommendation has 500."""
     regrets = []
     for name, (X, y) in data_sets(folder):
         advice = recommend(n_samples=X.shape[0], n_features=X.shape[1])
@@ -92,7 +93,7 @@ def regret(folder):
             "rbf": gaussian,
             "poly": {"kernel": ["poly"], "coef0": [1.0], **others},
             "sigmoid": {"kernel": ["sigmoid"], **others},
-        } | ({"nystroem": advice.grid} if advice.rule == 3 else {})
+        } | ({"nystroem": advice.grid | {"n_components": (100,)}} if advice.rule == 3 else {})
         found = {route: tuned(grid, *data) for route, grid in routes.items()}
         accuracy, seconds = found[("linear", "rbf", "nystroem")[advice.rule - 1]]
         regrets.append(max(result[0] for result in found.values()) - accuracy)

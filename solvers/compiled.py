@@ -8,9 +8,11 @@ import math
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import njit, types
 from numba.extending import intrinsic
+from numpy.polynomial import Chebyshev, Polynomial
 
 INDEX_BITS = 12
 INDEX_MASK = (1 << INDEX_BITS) - 1
@@ -28,9 +30,10 @@ def compiled(function: Callable[..., Any]) -> Any:
 
 @intrinsic
 def exp_of_negative(_: Any, x: Any) -> Any:
-    """exp(min(x, 0)) to about one unit in the last place. Numba's own exp is a scalar call."""
+    """exp(min(x, 0)) to a few units in the last place. Numba's own exp is a scalar call."""
     # The floor keeps later products clear of subnormal numbers, which are slow.
-    mantissa_bits, exponent_bias, degree, floor = (23, 127, 7, -60) if x.bitwidth == 32 else (52, 1023, 12, -300)
+    mantissa_bits, exponent_bias, degree, floor = (23, 127, 6, -60) if x.bitwidth == 32 else (52, 1023, 10, -300)
+    polynomial = Chebyshev.interpolate(np.exp, degree, [-math.log(2) / 2, math.log(2) / 2]).convert(kind=Polynomial)
     log2_high = 0.693359375  # so few bits that its multiples are exact
     log2_low = -2.1219444005469058e-4
 
@@ -48,8 +51,8 @@ def exp_of_negative(_: Any, x: Any) -> Any:
         shifted = multiply_add(value, real(1 / math.log(2)), rounder)
         power = builder.fsub(shifted, rounder)
         rest = multiply_add(power, real(-log2_low), multiply_add(power, real(-log2_high), value))
-        # Taylor's series by Estrin's scheme, whose steps do not wait for one another as Horner's do.
-        terms = [real(1 / math.factorial(order)) for order in range(degree + 1)]
+        # The polynomial by Estrin's scheme, whose steps do not wait for one another as Horner's do.
+        terms = [real(1.0), *map(real, polynomial.coef[1:].tolist())]
         while len(terms) > 1:
             pairs = [multiply_add(high, rest, low) for low, high in zip(terms[::2], terms[1::2], strict=False)]
             terms, rest = pairs + terms[2 * len(pairs) :], builder.fmul(rest, rest)

@@ -67,8 +67,8 @@ class Basis:
             self._origin, self._by_differences = None, True
             self._points, self._norms = self._prepared(points)
         wide = self._sparse or points.shape[-1] >= WIDE
-        self.rows_per_tile = TILE * (2 if wide else 1)
-        self._tile_size = self.rows_per_tile * TILE * (4 if wide else 1)
+        self.rows_per_tile = TILE * (4 if wide else 1)
+        self._tile_size = self.rows_per_tile * TILE * (2 if wide else 1)
 
     def _prepared(self, X: Matrix) -> tuple[Matrix, Array]:
         """X in the points' layout and about their origin, with its squared norms."""
@@ -83,14 +83,18 @@ class Basis:
         """For each tile of points: where it is, its products with X's rows, and those rows' norms."""
         X, norms = self._prepared(X)
         transposed = X.T.tocsr() if self._sparse else X.T
-        for span in spans(self.size, max(self._tile_size // max(X.shape[0], 1), TILE)):
+        tiles = spans(self.size, max(self._tile_size // max(X.shape[0], 1), TILE))
+        room = np.empty((tiles[0].stop if tiles else 0, X.shape[0]))
+        for span in tiles:
             points = self._points[span]
             if self._precomputed:
                 dots = np.ascontiguousarray(transposed[points], np.float64)
             elif self._by_differences:  # with norms of zero, −½‖x − z‖² takes the product's place
                 dots = -0.5 * cdist(points, X, "sqeuclidean")
+            elif self._sparse:
+                dots = (points @ transposed).toarray(order="C")
             else:
-                dots = (points @ transposed).toarray(order="C") if self._sparse else points @ transposed
+                dots = np.matmul(points, transposed, out=room[: len(points)])
             yield span, dots, norms
 
     def values(self, X: Matrix, threads: int = 1) -> Array:

@@ -43,8 +43,16 @@ class Samples:
     def __init__(self, X: Matrix, spare_bytes: float = 0) -> None:
         self.X = X
         self.spare_bytes = spare_bytes  # for work that pays only when several kernels follow
+        self.scratch: dict[int, Array] = {}  # for each thread
         self._derived: dict[Hashable, Any] = {}
         self._lock = threading.RLock()
+
+    def memory(self, count: int, dtype: Any) -> Array:
+        """This thread's last array again if it is large enough: new pages cost more than small kernels do."""
+        thread, size = threading.get_ident(), count * np.dtype(dtype).itemsize
+        if thread not in self.scratch or len(self.scratch[thread]) < size:
+            self.scratch[thread] = np.empty(size, np.uint8)
+        return self.scratch[thread][:size].view(dtype)
 
     def derived(self, key: Hashable, build: Callable[[], Derived]) -> Derived:
         with self._lock:

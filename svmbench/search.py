@@ -115,10 +115,12 @@ class _Evaluation:
         self._search, self._scorer, self._X, self._y, self._splits = search, scorer, X, y, splits
         preparations = {_key(chain[0].before): None for chain in chains}
         order = {key: number for number, key in enumerate(preparations)}
-        tasks = [(order[_key(chain[0].before)], split, chain) for split in range(len(splits)) for chain in chains]
+        # Backwards, since grids mostly end with their slowest gamma, and that should not run last and alone.
+        tasks = [(order[_key(chain[0].before)], split, chain) for split in range(len(splits)) for chain in chains[::-1]]
         self._tasks = sorted(tasks, key=lambda task: task[:2])
         self._users = Counter(task[:2] for task in tasks)
         self._prepared: dict[tuple[int, int], tuple[Any, Fold, Any, Any]] = {}
+        self._scratch: dict[int, Any] = {}
         self._lock = threading.Lock()
         safe = all(
             getattr(chain[0].svc.solver, "thread_safe", chain[0].svc.solver in ("auto", "smo", "qp"))
@@ -202,7 +204,7 @@ class _Evaluation:
                     X, X_test = steps.fit_transform(X, y), steps.transform(X_test)
                 # Two splits are alive at a time. A single chain has nobody to share with.
                 spare = memory_budget() / 4 if self._users[place] > 1 else 0
-                self._prepared[place] = steps, Fold(X, y, spare), X_test, y_test
+                self._prepared[place] = steps, Fold(X, y, spare, self._scratch), X_test, y_test
             return self._prepared[place]
 
     def _score(self, chain: Chain, position: int, steps: Any, X: Any, y: Any, rows: Any) -> Any:

@@ -44,7 +44,7 @@ class Descent:
         self.problem, self.dtype = problem, dtype
         self.source = make_source(problem, dtype)
         if memory is None:
-            memory = np.empty(min(n * n, int(problem.cache_size * 2**20 / dtype().itemsize)), dtype)
+            memory = problem.samples.memory(min(n * n, int(problem.cache_size * 2**20 / dtype().itemsize)), dtype)
         self._memory, n_slots = memory, min(n, len(memory) // n)
         # The linear kernel updates its gradient through w, which beats rows that cannot be kept.
         self._through_weights = problem.kernel.name == "linear" and n_slots < n

@@ -54,6 +54,7 @@ class Bench:
         self._budget = memory_budget() / n_workers
         self._parts: dict[int | str, Part] = {}
         self._preparing = threading.Lock()
+        self._scratch: dict[int, Array] = {}
         self._gammas: dict[float | str, float] = {}
         self._watch, self._libraries = CompilerWatch(), ThreadpoolController()
         self._libraries.limit(limits=1)  # cross-validation runs one process or thread to a core
@@ -76,7 +77,7 @@ class Bench:
                 fit, held = np.arange(len(dataset.y) - dataset.n_fixed_test), splits.test[:0]
             raw = dataset.X[fit]
             preparer = Preparer.fit(dataset.schema, raw, self.settings.scale)
-            fold = Fold(preparer.transform(raw), dataset.y[fit], self._budget / 2 / len(splits.folds))
+            fold = Fold(preparer.transform(raw), dataset.y[fit], self._budget / 2 / len(splits.folds), self._scratch)
             self._parts[which] = Part(preparer, fold, preparer.transform(dataset.X[held]), dataset.y[held])
         return self._parts[which]
 
@@ -92,7 +93,10 @@ class Bench:
         fold, X_held = part.fold, part.X_held
         if runs[0].features != "none":
             features = fit_features(runs[0], fold.X, self.settings.seed)
-            fold, X_held = Fold(features.transform(fold.X, threads), fold.y), features.transform(X_held, threads)
+            fold, X_held = (
+                Fold(features.transform(fold.X, threads), fold.y, 0, self._scratch),
+                features.transform(X_held, threads),
+            )
         fits: list[tuple[Any, str | None, str | None]] = []
         if backend.shares_work:
             template = backend.estimator(runs[0], self.settings, 1)

@@ -29,14 +29,17 @@ def memory_budget() -> int:
 
 
 class Fold:
-    """Prepared training rows. `spare_bytes` may go to inner products that its chains share."""
+    """Prepared training rows. `spare_bytes` may go to inner products that its chains share.
 
-    def __init__(self, X: Any, y: Any, spare_bytes: float = 0) -> None:
-        self.X, self.y, self._spare_bytes = X, y, spare_bytes
+    `scratch` is the threads' working memory, which all the folds of a sweep use in turn.
+    """
+
+    def __init__(self, X: Any, y: Any, spare_bytes: float, scratch: dict[int, Array]) -> None:
+        self.X, self.y, self._spare_bytes, self._scratch = X, y, spare_bytes, scratch
         self.samples: Samples | None = None
 
     def share(self, samples: Samples) -> Samples:
-        samples.spare_bytes = self._spare_bytes
+        samples.spare_bytes, samples.scratch = self._spare_bytes, self._scratch
         self.samples = self.samples or samples
         return self.samples
 

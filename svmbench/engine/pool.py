@@ -8,6 +8,7 @@ from multiprocessing.connection import wait
 from typing import Any
 
 from svmbench.engine.process import Child, ChildFailed
+from svmbench.errors import UserError
 
 WORKER_MODULE = "svmbench.engine.worker"
 START_SECONDS = 1.5  # about what a worker's imports cost
@@ -29,7 +30,7 @@ class Pool:
         self._idle: list[Child] = []
         self._busy: dict[Any, tuple[Child, Task | None]] = {}
         self._workload: Any = None
-        self._most = 1
+        self._most, self._closed = 1, False
         self._backlog_seconds = 0.0
 
     def load(self, workload: Any, most_workers: int) -> None:
@@ -41,6 +42,8 @@ class Pool:
         `seconds_for` gives a task's time limit as it starts, or None to drop it.
         """
         while waiting or self._busy:
+            if self._closed:  # by another thread, as when a Dask client leaves
+                raise ChildFailed("The sweep was stopped.")
             while waiting and self._idle:
                 task = waiting.popleft()
                 if (seconds := seconds_for(task)) is not None:
@@ -62,7 +65,7 @@ class Pool:
                     result = worker.receive()
                 except ChildFailed as failure:
                     if finished is None:
-                        raise
+                        raise UserError(f"A worker process could not load the data and solvers. {failure}") from None
                     result = failure
                 del self._busy[connection]
                 if worker.alive:
@@ -83,5 +86,6 @@ class Pool:
         return result
 
     def close(self) -> None:
+        self._closed = True
         for worker in [*self._unloaded, *self._idle, *(worker for worker, _ in self._busy.values())]:
             worker.kill()

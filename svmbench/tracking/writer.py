@@ -20,7 +20,19 @@ from svmbench.tracking.address import Address
 from svmbench.tracking.store import SWEEP_TAG, WINNER_TAG, experiment_id, open_store
 from svmbench.tracking.view import save_view
 
-PARAMETERS = ("sweep_id", "dataset", "solver", "kernel", "C", "gamma", "degree", "coef0", "features", "n_components")
+PARAMETERS = (
+    "sweep_id",
+    "dataset",
+    "solver",
+    "kernel",
+    "C",
+    "gamma",
+    "degree",
+    "coef0",
+    "features",
+    "n_components",
+    "gamma_value",
+)
 LONGEST_TAG = 5000
 INDEX_TAG = "svmbench.index"
 MODEL_NEEDS = "numpy scipy scikit-learn numba pandas pyarrow psutil skops mlflow"
