@@ -23,7 +23,7 @@ class Auto:
     def solve_path(self, problems: Sequence[DualProblem]) -> list[Solution]:
         steps = _steps_before_qp(problems[0])
         if steps == 0:
-            return [QP().solve(problem) for problem in problems]
+            return [_qp_first(problem) for problem in problems]
         if steps is None or problems[0].max_iter >= 0:
             return SMO().solve_path(problems)
         solutions: list[Solution] = []
@@ -33,6 +33,15 @@ class Auto:
                 return [*solutions, rest[0] if rest[0].converged else solution, *rest[1:]]
             solutions.append(solution)
         return solutions
+
+
+def _qp_first(problem: DualProblem) -> Solution:
+    """A degenerate optimum, such as w = 0 against a tiny class, can defeat qp's crossover and not SMO."""
+    solution = QP().solve(problem)
+    if solution.converged or problem.max_iter >= 0:
+        return solution
+    second = SMO(budget=1_000_000).solve(problem)
+    return second if second.converged else solution
 
 
 def _steps_before_qp(problem: DualProblem) -> int | None:
