@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from mlflow import MlflowClient, pyfunc
 from mlflow.entities import Dataset, DatasetInput, InputTag, LoggedModelOutput, Metric, Param
+from mlflow.exceptions import MlflowException
 from mlflow.models import Model, ModelSignature
 from mlflow.types import ColSpec, Schema, TensorSpec
 from mlflow.types.schema import AnyType
@@ -94,7 +95,10 @@ def log_run(record: RunRecord, row: dict[str, Any]) -> str:
 
     metrics = [Metric(k, float(v), info.start_time, 0) for k, v in values.items() if not isinstance(v, str)]
     client.log_batch(info.run_id, metrics, [Param(name, str(value)) for name, value in parameters.items()])
-    client.log_inputs(info.run_id, _sweep.inputs)
+    try:
+        client.log_inputs(info.run_id, _sweep.inputs)
+    except MlflowException:  # MLflow looks for the data set and then adds it, and another command came between
+        client.log_inputs(info.run_id, _sweep.inputs)
     status = "FINISHED" if record.status in ("ok", "not_converged") else "FAILED"
     client.set_terminated(info.run_id, status, info.start_time + duration)
     return str(info.run_id)

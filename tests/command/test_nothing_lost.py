@@ -89,6 +89,7 @@ def test_four_commands_at_once_in_an_empty_folder(project):
     processes = [project.start("C=[1,10]", "gamma=0.5") for _ in range(4)]
     errors = [process.communicate(timeout=240)[1] for process in processes]
     assert [process.returncode for process in processes] == [0] * 4, errors
+    assert not [error for error in errors if "Tracking stopped" in error]
     assert len(project.sweeps()) == 4
     assert [run.info.status for run in project.tracked()] == ["FINISHED"] * 8
 
