@@ -8,9 +8,10 @@ from scipy import sparse
 from scipy.linalg import blas, get_lapack_funcs
 
 from svmbench.solvers.kernels import Array, Matrix, squared_norms
-from svmbench.solvers.threads import spans, thread_map
+from svmbench.solvers.threads import spans, stop_if_abandoned, thread_map
 
 Solve = Callable[[Array], Array]
+WHOLE_UP_TO, PANEL = 6000, 512  # rows
 
 
 class Curvature(Protocol):
@@ -26,10 +27,20 @@ class Curvature(Protocol):
 
 
 def _cholesky(symmetric: Array) -> Solve | None:
+    """It overwrites the matrix. A large one goes by panels, since Ctrl-C cannot reach into LAPACK."""
     factorise, back_substitute = get_lapack_funcs(("potrf", "trtrs"), (symmetric,))
-    factor, failed = factorise(symmetric.T, lower=True, overwrite_a=True, clean=False)
-    if failed:
-        return None
+    factor, n = symmetric.T, len(symmetric)
+    for panel in spans(n, n if n <= WHOLE_UP_TO else PANEL):
+        stop_if_abandoned()
+        done, rest, below = slice(panel.start), slice(panel.start, n), slice(panel.stop, n)
+        if panel.start:
+            symmetric[panel, rest] -= factor[panel, done] @ factor[rest, done].T
+        corner, failed = factorise(factor[panel, panel], lower=True, overwrite_a=True, clean=False)
+        if failed:
+            return None
+        factor[panel, panel] = corner
+        if panel.stop < n:
+            symmetric[panel, below] = back_substitute(corner, symmetric[panel, below], lower=True)[0]
 
     def solve(b: Array) -> Array:
         # Two triangular solves: for one right-hand side, potrs would repack the whole factor.

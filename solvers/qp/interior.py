@@ -33,10 +33,8 @@ def minimise(qp: BoxQP, steps: Steps, tol: float, most_steps: int) -> Vertex:
         if relative_gap < min(max(tol / 10, 1e-4), 1e-3) or iteration == most_steps:
             beta = _cross_over(qp, point, before)
             gradient = qp.gradient(beta)
-            least, most = bias_interval(beta, gradient, qp.lower, qp.upper)
-            balanced = abs(beta.sum() - qp.total) <= 1e-10 * np.abs(beta).sum()
-            if balanced and least - most < best.violation:
-                best = Vertex(beta, least - most, iteration)
+            if (violation := _violation(qp, beta, gradient)) < best.violation:
+                best = Vertex(beta, violation, iteration)
             # Well under tol, and under the outputs' own spread, so that the support vectors are right.
             goal = 1e-2 * tol * min(1.0, float(np.ptp(qp.p - gradient)))
             if best.violation <= max(goal, 1e-14) or relative_gap < 1e-18:
@@ -46,7 +44,28 @@ def minimise(qp: BoxQP, steps: Steps, tol: float, most_steps: int) -> Vertex:
         if best.violation == np.inf:
             best = Vertex(point.beta, np.inf, iteration)
         before = point
+    if best.violation > tol:
+        beta = _rounded(qp, before, tol)
+        if (violation := _violation(qp, beta, qp.gradient(beta))) <= tol:
+            return Vertex(beta, violation, iteration)
     return best._replace(iterations=iteration)
+
+
+def _rounded(qp: BoxQP, point: Point, tol: float) -> Array:
+    """Fix only the multipliers that are pressed hard against a bound.
+
+    With w near 0, as for a rare class inside a common one, the optimum is a whole face, and the crossover
+    cannot tell which bounds are active.
+    """
+    pressed = point.multiplier > tol / 4
+    beta = np.where(pressed[0], qp.lower, np.where(pressed[1], qp.upper, point.beta))
+    imbalance, room = qp.total - beta.sum(), np.minimum(beta - qp.lower, qp.upper - beta)
+    return beta + imbalance / room.sum() * room if abs(imbalance) < room.sum() else beta
+
+
+def _violation(qp: BoxQP, beta: Array, gradient: Array) -> float:
+    least, most = bias_interval(beta, gradient, qp.lower, qp.upper)
+    return least - most if abs(beta.sum() - qp.total) <= 1e-10 * np.abs(beta).sum() else np.inf
 
 
 def _cross_over(qp: BoxQP, point: Point, before: Point) -> Array:

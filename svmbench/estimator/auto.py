@@ -9,6 +9,7 @@ from svmbench.solvers.qp import QP
 from svmbench.solvers.smo import SMO
 
 LARGEST_ORDER = 3000  # of a matrix that qp would factor
+MOST_CELLS = 100_000_000  # of tall data that SMO may copy for a first try
 SMALL = 400  # rows; here qp's time is all overhead
 
 
@@ -23,7 +24,7 @@ class Auto:
     def solve_path(self, problems: Sequence[DualProblem]) -> list[Solution]:
         steps = _steps_before_qp(problems[0])
         if steps == 0:
-            return [_qp_first(problem) for problem in problems]
+            return [QP().solve(problem) for problem in problems]
         if steps is None or problems[0].max_iter >= 0:
             return SMO().solve_path(problems)
         solutions: list[Solution] = []
@@ -35,22 +36,16 @@ class Auto:
         return solutions
 
 
-def _qp_first(problem: DualProblem) -> Solution:
-    """A degenerate optimum, such as w = 0 against a tiny class, can defeat qp's crossover and not SMO."""
-    solution = QP().solve(problem)
-    if solution.converged or problem.max_iter >= 0:
-        return solution
-    second = SMO(budget=1_000_000).solve(problem)
-    return second if second.converged else solution
-
-
 def _steps_before_qp(problem: DualProblem) -> int | None:
     """SMO gets a part of the time that qp would need. None: qp is out of the question."""
     n, n_features = len(problem.y), problem.samples.X.shape[1]
     if problem.kernel.name == "linear" and 4 * n_features <= n and n_features <= LARGEST_ORDER:
         if n <= SMALL:
             return 30_000
-        return 10 * n + n * n_features**2 // 20_000 if n_features > 100 and n <= 20_000 else 0
+        if n_features <= 100 or n * n_features > MOST_CELLS:
+            return 0
+        # With many rows qp screens them, so SMO wins only where the support vectors are few.
+        return 10 * n + n * n_features**2 // 20_000 if n <= 20_000 else 20 * n_features
     if n > LARGEST_ORDER or not problem.kernel.always_convex:
         return None
     return 30_000 + n**3 // 1000 + 2 * n**2

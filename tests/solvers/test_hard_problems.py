@@ -12,6 +12,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from svmbench import SVC
 from svmbench.solvers.problem import Unsupported
+from svmbench.solvers.qp import curvature
 
 pytestmark = pytest.mark.filterwarnings("error")
 ours = pytest.mark.parametrize("solver", ["auto", "smo", "qp"])
@@ -224,3 +225,28 @@ def test_an_exhausted_budget_is_a_warning(solver):
 def test_qp_refuses_a_matrix_that_cannot_fit():
     with pytest.raises(Unsupported, match="solver=smo"):
         SVC(solver="qp").fit(*blobs(1_000_000, n_features=1))
+
+
+@ours
+@pytest.mark.parametrize(("n_features", "n_rare", "C"), [(30, 10, 100.0), (30, 3, 1.0), (8, 1, 0.01)])
+def test_a_rare_class_inside_a_common_one_reaches_its_flat_optimum(solver, n_features, n_rare, C):
+    """Each rare row has a twin in the common class, so w = 0 and the objective is 2C for each."""
+    for seed in range(4):
+        X = np.exp(
+            -np.square(np.random.default_rng(seed).normal(size=(2000, n_features)) * np.logspace(0, -4, n_features))
+        )
+        X[:n_rare], y = X[n_rare : 2 * n_rare], np.arange(2000) < n_rare
+        objective, violation = dual_and_violation(SVC(kernel="linear", C=C, solver=solver).fit(X, y), X, y)
+        assert objective == pytest.approx(2 * C * n_rare, rel=1e-4)
+        assert violation <= 2e-3
+
+
+def test_a_factorisation_by_panels_solves_the_system(monkeypatch):
+    monkeypatch.setattr(curvature, "WHOLE_UP_TO", 100)
+    monkeypatch.setattr(curvature, "PANEL", 64)
+    X, y = blobs(300)
+    K, diagonal = X @ X.T, np.linspace(1, 2, 300)
+    np.testing.assert_allclose(
+        curvature.Dense(K).factor(diagonal)(y - 0.5), np.linalg.solve(K + np.diag(diagonal), y - 0.5)
+    )
+    assert curvature.Dense(K).factor(np.append(diagonal[1:], -1e3)) is None
