@@ -14,6 +14,7 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 import numpy as np
 import psutil
 
+from svmbench.solvers.compiled import compiled
 from svmbench.solvers.expansion import Basis, expand
 from svmbench.solvers.kernels import Array, Kernel, Matrix
 
@@ -142,14 +143,25 @@ class DualSolver(Protocol):
     def solve(self, problem: DualProblem) -> Solution: ...
 
 
+@compiled
 def bias_interval(beta: Array, gradient: Array, lower: Array, upper: Array) -> tuple[float, float]:
     """The KKT conditions ask for a bias between these two. The first less the second is the violation."""
-    least = np.where(beta < upper, gradient, -np.inf).max()
-    most = np.where(beta > lower, gradient, np.inf).min()
-    return float(least), float(most)
+    least, most, total = -np.inf, np.inf, 0.0
+    for t in range(len(beta)):
+        least = max(least, gradient[t] if beta[t] < upper[t] else -np.inf)
+        most = min(most, gradient[t] if beta[t] > lower[t] else np.inf)
+        total += gradient[t]
+    return (least, most) if np.isfinite(total) else (np.nan, np.nan)
 
 
+@compiled
 def optimal_bias(beta: Array, gradient: Array, lower: Array, upper: Array) -> float:
     """The mean over the free support vectors or, with none, the middle of the feasible interval."""
-    free = gradient[(beta > lower) & (beta < upper)]
-    return float(free.sum()) / len(free) if len(free) else sum(bias_interval(beta, gradient, lower, upper)) / 2
+    total, n_free = 0.0, 0
+    for t in range(len(beta)):
+        free = (lower[t] < beta[t]) & (beta[t] < upper[t])
+        total, n_free = total + (gradient[t] if free else 0.0), n_free + free
+    if n_free:
+        return total / n_free
+    least, most = bias_interval(beta, gradient, lower, upper)
+    return (least + most) / 2

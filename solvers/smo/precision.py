@@ -6,14 +6,21 @@ and, for RBF, with γ‖x‖². LIBSVM's float32 cache misses its own tolerance 
 
 import numpy as np
 
+from svmbench.solvers.compiled import compiled
 from svmbench.solvers.kernels import Array, Kernel
 from svmbench.solvers.problem import DualProblem, bias_interval
 from svmbench.solvers.smo.descent import Descent
 from svmbench.solvers.smo.state import Iterate
 
 N_PROBES = 20  # of each of three kinds
-FLAT_OUTPUTS = 1e-2  # a spread of f(x) under which tol is taken relative to it
+FLAT_OUTPUTS = 1e-2
 FLOAT32_UNIT = 2.0**-24
+
+
+@compiled
+def tolerance_for(spread: float, tol: float) -> float:
+    """At a tiny C any choice of support vectors meets tol, so it is then taken relative to the outputs' spread."""
+    return max(tol * spread, 1e-14) if 0 < spread < FLAT_OUTPUTS else tol
 
 
 def error_factors(kernel: Kernel, norms: Array) -> tuple[Array, Array]:

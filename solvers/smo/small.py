@@ -7,9 +7,9 @@ import numpy as np
 
 from svmbench.solvers.compiled import compiled
 from svmbench.solvers.kernels import Array, Formula, kernel_row, squared_norms
-from svmbench.solvers.problem import ProblemBatch, SolutionBatch
+from svmbench.solvers.problem import ProblemBatch, SolutionBatch, bias_interval, optimal_bias
 from svmbench.solvers.smo.block import LANES, solve_block
-from svmbench.solvers.smo.precision import FLAT_OUTPUTS, error_factors
+from svmbench.solvers.smo.precision import error_factors, tolerance_for
 from svmbench.solvers.smo.state import N_COUNTS, SIZE, WIDTH, Block, Cache, Iterate
 
 MOST_STEPS = 20_000  # a problem that needs more is left to the general solver
@@ -96,10 +96,12 @@ def _solve_each(
                 bound = Cs[c] * weights[first + t] * y[first + t]
                 lower[t], upper[t] = min(bound, 0.0), max(bound, 0.0)
             while found.solved[problem]:
-                least, most, bias, spread, norm, total = _examine(K, y[first : first + n], iterate)
-                goal = max(tol * spread, 1e-14) if 0 < spread < FLAT_OUTPUTS else tol
+                spread, norm, total = _refresh(K, y[first : first + n], beta, g)
+                least, most = bias_interval(beta[:n], g, lower, upper)
+                goal = tolerance_for(spread, tol)
                 if least - most <= goal and total * error <= tol / 2:
-                    found.bias[c, problem], found.squared_weight_norms[c, problem] = bias, norm
+                    found.bias[c, problem] = optimal_bias(beta[:n], g, lower, upper)
+                    found.squared_weight_norms[c, problem] = norm
                     break
                 left = MOST_STEPS - found.iterations[c, problem]
                 steps = solve_block(iterate, cache, block, (least + most) / 2, 0.8 * goal, left, moved)
@@ -112,21 +114,17 @@ def _solve_each(
 
 
 @compiled
-def _examine(K: Array, y: Array, iterate: Iterate) -> tuple[float, float, float, float, float, float]:
-    """Recompute the gradient. Returns the bias's interval, the bias, the outputs' spread, ‖w‖² and Σα."""
-    beta, g, lower, upper = iterate
+def _refresh(K: Array, y: Array, beta: Array, g: Array) -> tuple[float, float, float]:
+    """Recompute the gradient. Returns the outputs' spread, ‖w‖² and Σα."""
     for t in range(len(y)):
         g[t] = y[t]
     for j in range(len(y)):
         amount = beta[j]
         for t in range(len(y) if amount else 0):
             g[t] -= amount * K[j, t]
-    least, most, lowest, highest = -np.inf, np.inf, np.inf, -np.inf
-    free_sum = n_free = norm = total = 0.0
+    lowest, highest, norm, total = np.inf, -np.inf, 0.0, 0.0
     for t in range(len(y)):
-        rises, falls, output = beta[t] < upper[t], beta[t] > lower[t], y[t] - g[t]
-        least, most = (max(least, g[t]) if rises else least), (min(most, g[t]) if falls else most)
-        free_sum, n_free = free_sum + g[t] * (rises & falls), n_free + (rises & falls)
+        output = y[t] - g[t]
         lowest, highest = min(lowest, output), max(highest, output)
         norm, total = norm + beta[t] * output, total + abs(beta[t])
-    return least, most, free_sum / n_free if n_free else (least + most) / 2, highest - lowest, norm, total
+    return highest - lowest, norm, total

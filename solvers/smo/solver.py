@@ -8,7 +8,7 @@ import numpy as np
 
 from svmbench.solvers.problem import ILL_CONDITIONED, OVERFLOW, DualProblem, Solution, bias_interval, optimal_bias
 from svmbench.solvers.smo.descent import Descent
-from svmbench.solvers.smo.precision import FLAT_OUTPUTS, RoundingLedger
+from svmbench.solvers.smo.precision import RoundingLedger, tolerance_for
 from svmbench.solvers.smo.rounds import CONVERGED
 from svmbench.solvers.smo.small import solve_batch
 from svmbench.solvers.smo.state import Iterate
@@ -64,9 +64,7 @@ class _Path:
         iterate = Iterate(self._beta, self._gradient, *problem.bounds())
         converged, steps = self._descend(problem, iterate, problem.tol, budget)
         outputs = problem.y - iterate.gradient
-        if converged and 0 < (spread := outputs.max() - outputs.min()) < FLAT_OUTPUTS:
-            # At a tiny C any choice of support vectors meets tol, so ask for it relative to the outputs.
-            finer = max(problem.tol * spread, 1e-14)
+        if converged and (finer := tolerance_for(outputs.max() - outputs.min(), float(problem.tol))) < problem.tol:
             steps += self._descend(problem, iterate, finer, min(budget - steps, 100 * len(outputs)))[1]
             converged = bool(np.subtract(*bias_interval(*iterate)) <= 1.5 * problem.tol)
         if problem.kernel.name == "linear":  # its points were centred, which shifts the gradient

@@ -16,40 +16,15 @@ from svmbench.errors import UserError
 from svmbench.records import Findings, Manifest, RunRecord, SavedSweep, require_known_format
 from svmbench.settings import Settings
 
-LEADING_COLUMNS = [
-    "sweep_id",
-    "run_id",
-    "dataset",
-    "solver",
-    "kernel",
-    "C",
-    "gamma",
-    "degree",
-    "coef0",
-    "status",
-    "message",
-    "cv_score",
-    "cv_score_std",
-    "cv_accuracy",
-    "train_accuracy",
-    "test_accuracy",
-    "n_support",
-    "n_bounded_support",
-    "margin",
-    "iterations",
-    "dual_objective",
-    "duality_gap",
-    "kkt_violation",
-    "within_tolerance",
-    "fit_seconds",
-    "fit_cpu_seconds",
-    "predict_seconds",
-    "threads",
-    "features",
-    "n_components",
-]
+# The columns that a reader looks for come first.
+LEADING_COLUMNS = """
+    sweep_id run_id dataset solver kernel C gamma degree coef0 status message
+    cv_score cv_score_std cv_accuracy train_accuracy test_accuracy
+    n_support n_bounded_support margin iterations dual_objective duality_gap kkt_violation within_tolerance
+    fit_seconds fit_cpu_seconds predict_seconds threads features n_components
+"""
 SCALARS = [f.name for f in fields(RunRecord) if f.name not in ("run", "fold_scores", "cv_confusion", "test_confusion")]
-COLUMNS = list(dict.fromkeys([*LEADING_COLUMNS, *SCALARS, "index"]))
+COLUMNS = list(dict.fromkeys([*LEADING_COLUMNS.split(), *SCALARS, "index"]))
 
 
 @dataclass(frozen=True)

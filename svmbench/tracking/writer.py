@@ -3,6 +3,7 @@
 import json
 import math
 import time
+from dataclasses import fields
 from functools import cached_property
 from importlib import metadata
 from pathlib import Path
@@ -16,24 +17,12 @@ from mlflow.models import Model, ModelSignature
 from mlflow.types import ColSpec, Schema, TensorSpec
 from mlflow.types.schema import AnyType
 
-from svmbench.records import Manifest, RunRecord
+from svmbench.records import Manifest, Run, RunRecord
 from svmbench.tracking.address import Address
 from svmbench.tracking.store import SWEEP_TAG, WINNER_TAG, experiment_id, open_store
 from svmbench.tracking.view import save_view
 
-PARAMETERS = (
-    "sweep_id",
-    "dataset",
-    "solver",
-    "kernel",
-    "C",
-    "gamma",
-    "degree",
-    "coef0",
-    "features",
-    "n_components",
-    "gamma_value",
-)
+PARAMETERS = ("sweep_id", "dataset", "gamma_value", *(field.name for field in fields(Run)))
 LONGEST_TAG = 5000
 INDEX_TAG = "svmbench.index"
 MODEL_NEEDS = "numpy scipy scikit-learn numba pandas pyarrow psutil skops mlflow"
