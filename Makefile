@@ -7,6 +7,7 @@ INSTALL = $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
 demo: $(VENV)/.demo
 	$(BIN)/python -m svmbench +experiment=iris
+	@echo 'From here, write $(BIN)/python in place of python.'
 
 # The first line compiles the solver once, for all of the tests' processes.
 test: $(VENV)/.dev

@@ -21,6 +21,7 @@ PLACEHOLDER = ("dataset=file", "dataset.path=<YOUR_FILE>", "dataset.target=<YOUR
 EXACT_REACH = 200_000  # examples on which `smo` fits the exact Gaussian kernel in seconds to minutes
 IMBALANCED = 0.1  # the smallest class's size over the largest's
 FEATURE_CELLS = 250_000_000  # added features in float64: 2 GB
+SPARSE_SCALE = "minmax"  # dividing by the standard deviation would make the rarest columns the largest
 ROUTES = {
     1: "a linear SVM or logistic regression",
     2: "the Gaussian (RBF) kernel on scaled features",
@@ -92,7 +93,8 @@ def recommend(
         from svmbench.profiles import profile_of_arrays
 
         profile = profile_of_arrays(X, y)
-    return advise(profile, rules or default_rules(), PLACEHOLDER)
+    words = [*PLACEHOLDER, *[f"scale={SPARSE_SCALE}"] * (profile.sparse and hasattr(X, "nnz"))]
+    return advise(profile, rules or default_rules(), words)
 
 
 def profile_of_shape(n_samples: Any, n_features: Any) -> Profile:

@@ -19,6 +19,8 @@ class DatasetSpec:
     groups: str | None = None
     drop: tuple[str, ...] = ()
     categorical: tuple[str, ...] = ()
+    numeric: tuple[str, ...] = ()
+    positive: str | None = None
     encoding: str | None = None
     name: str | None = None  # OpenML's
     id: int | None = None  # OpenML's

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
+import yaml
 
 from svmbench.cli.schema import KEYS
 
@@ -41,5 +42,6 @@ def test_links_lead_somewhere(page):
 
 
 def test_every_key_is_documented():
-    manual = "".join(page.read_text() for page in PAGES) + (ROOT / "conf/rules/ng.yaml").read_text()
-    assert [key for key in KEYS if key.rpartition(".")[2] not in manual] == []
+    named = set(re.findall(r"`([\w.]+)[`=]", "".join(page.read_text() for page in PAGES)))
+    named |= {f"rules.{key}" for key in yaml.safe_load((ROOT / "conf/rules/ng.yaml").read_text())}
+    assert set(KEYS) - named == {"rules", "tracking", "experiment"}  # groups, which hold no value

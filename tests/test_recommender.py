@@ -42,7 +42,8 @@ def test_every_shape_gets_a_command_on_one_line(m, n):
 
 
 def test_categories_count_as_encoded():
-    frame = pd.DataFrame({"x": np.arange(3000.0), "town": [f"t{i % 1500}" for i in range(3000)]})
+    frame = pd.DataFrame({"x": np.arange(3000) / 7, "town": [f"t{i % 1500}" for i in range(3000)]})
+    frame = frame.assign(customer=[f"c{i}" for i in range(3000)], joined=pd.date_range("2020", periods=3000))
     assert "1,501 features" in recommend(frame, np.arange(3000) % 2).reason
 
 

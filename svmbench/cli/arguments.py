@@ -1,5 +1,6 @@
 """What the named commands take: options, a sweep, and the solvers that the user vouches for."""
 
+import os
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -32,7 +33,7 @@ def find_sweep(name: str, options: dict[str, str], download_to: Path) -> "Folder
     from svmbench.sweep.folder import Folder
     from svmbench.tracking.lookup import ask_store
 
-    if (named := Folder(Path(name).expanduser())).has_sweep:
+    if (named := Folder(Path(os.path.expanduser(name)))).has_sweep:
         return named
     if named.path.is_dir():
         raise UserError(f"{name} has no manifest.json, so it is not a sweep's output folder.")
@@ -55,4 +56,4 @@ def own_solver(words: Words, name: str) -> SolverSpec:
                 for spec in solvers_of(compose(replace(words, overrides=(f"solver={file_name}",)))):
                     if spec.name == name:
                         return spec
-    raise UserError(f"No solver is named '{name}'.")
+    raise UserError(f"This needs the solver '{name}'. If you trust it, put conf/solver/{name}.yaml and its code here.")

@@ -1,6 +1,7 @@
 """The named commands. Each imports what it needs when it runs, so that the others start quickly."""
 
 import hashlib
+import os
 import sys
 import tempfile
 from collections.abc import Callable, Sequence
@@ -14,6 +15,7 @@ from svmbench.cli.sweeps import sweep
 from svmbench.cli.words import Words, sort_words, split_names
 from svmbench.errors import UserError
 from svmbench.tracking.address import Address
+from svmbench.wording import printable
 
 
 def dispatch(arguments: Sequence[str]) -> int:
@@ -34,7 +36,7 @@ def _count(key: str, text: str | None) -> float | None:
 
 
 def recommend(words: Words) -> int:
-    from svmbench.recommender import PLACEHOLDER, advise, data_words, profile_of_shape
+    from svmbench.recommender import PLACEHOLDER, advise, profile_of_shape
 
     pairs = dict(word.partition("=")[::2] for word in words.overrides)
     shape = {key: _count(key, pairs.get(key)) for key in ("n_samples", "n_features")}
@@ -51,10 +53,9 @@ def recommend(words: Words) -> int:
         print("\nReplace the parts in <angle brackets> with your own.")
     else:
         from svmbench.data.load import load_dataset
-        from svmbench.profiles import profile_of_dataset
+        from svmbench.profiles import advice_for
 
-        profile = profile_of_dataset(load_dataset(settings.dataset), settings.scale)
-        print(advise(profile, settings.rules, data_words(settings.dataset, settings.scale)))
+        print(advice_for(load_dataset(settings.dataset), settings))
     return 0
 
 
@@ -84,7 +85,7 @@ def report(words: Words) -> int:
     else:  # a copy from the store has gone with the scratch folder
         destination = folders[0].path if folders[0].has_sweep else OUTPUTS / "reports" / words.positional[0]
     if "output_dir" in options:
-        destination = Path(options["output_dir"]).expanduser()
+        destination = Path(os.path.expanduser(options["output_dir"]))
         if destination.exists() and (not destination.is_dir() or any(destination.iterdir())):
             raise UserError(
                 f"{destination} already exists, and a report never overwrites other files. Choose another output_dir."
@@ -138,9 +139,11 @@ def predict(words: Words) -> int:
             return type_name.partition(".")[0] in {target.partition(".")[0] for target in named}
 
         model = Model.load(folder.model / "data", is_trusted)
-    X, columns = read_new_rows(
+    X, columns, notes = read_new_rows(
         words.positional[1], model.schema, options.get("encoding"), split_names(options.get("keep", ""))
     )
+    for note in notes:
+        print(printable(note), file=sys.stderr)
     header, cells = [*columns, "prediction"], [*columns.values(), model.predict(X).tolist()]
     if options.get("scores", "").lower() == "true":
         scores = model.scores(X).reshape(X.shape[0], -1)

@@ -27,7 +27,7 @@ GROUPS = ("experiment", "solver", "dataset", "rules")
 
 def user_folders(words: Words) -> list[Path]:
     """The user's config folders. Their solvers' modules may lie in them, beside them or here."""
-    folders = [Path(name).expanduser().absolute() for name in words.config_dirs]
+    folders = [Path(os.path.expanduser(name)).absolute() for name in words.config_dirs]
     for folder in folders:
         if not folder.is_dir():
             raise UserError(f"--config-dir {folder} is not a folder.")

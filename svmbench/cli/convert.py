@@ -1,6 +1,7 @@
 """From Hydra's composed config to checked, frozen settings."""
 
 import math
+import os
 from collections.abc import Sequence
 from dataclasses import fields
 from pathlib import Path
@@ -57,12 +58,12 @@ def execution_of(config: dict[str, Any], name: str | None, overrides: Sequence[s
 
 def _dataset(given: dict[str, Any]) -> DatasetSpec:
     values = dict(given)
-    for key in ("drop", "categorical"):
+    for key in ("drop", "categorical", "numeric"):
         names = given[key] or []
         values[key] = tuple(map(str, names if isinstance(names, list) else [names]))
     for key in ("path", "test_path"):
         if given[key]:
-            values[key] = str(Path(given[key]).expanduser().absolute())
+            values[key] = str(Path(os.path.expanduser(given[key])).absolute())
     return DatasetSpec(**values)
 
 

@@ -16,6 +16,8 @@ class DatasetConfig:
     groups: str | None = None
     drop: Any = None
     categorical: Any = None
+    numeric: Any = None
+    positive: str | None = None
     encoding: str | None = None
     name: str | None = None
     id: int | None = None

@@ -23,6 +23,8 @@ def sweep(words: Words) -> int:
             f" For a data file, write dataset.path={word}." if Path(word).is_file() else ""
         )
         raise UserError(f"'{word}' is neither a command nor key=value.{hint} See --help.")
+    if words.multirun and {"--cfg", "-c", "--info", "-i"} & {flag.partition("=")[0] for flag in words.flags}:
+        raise UserError("--cfg and --info show one job. Leave out -m.")
     if words.flags:
         run_under_hydra(partial(_hydra_job, words), words)
     else:

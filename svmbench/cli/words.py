@@ -15,9 +15,9 @@ from svmbench.tracking.address import without_credentials
 COMMANDS = ("recommend", "ui", "report", "reproduce", "predict")
 # Hydra would refuse most paths and names, and would read a column named 1.10 as 1.1.
 TEXT_KEYS = {"output_dir", "cluster", "tracking.uri", "tracking.experiment"} | {
-    f"dataset.{key}" for key in ("path", "test_path", "target", "groups", "encoding", "name")
+    f"dataset.{key}" for key in ("path", "test_path", "target", "groups", "positive", "encoding", "name")
 }
-NAME_LIST_KEYS = {"dataset.drop", "dataset.categorical"}
+NAME_LIST_KEYS = {"dataset.drop", "dataset.categorical", "dataset.numeric"}
 LIST_KEYS = {"solver", "kernel", "C", "gamma", "degree", "coef0", "features", "n_components"}
 FLAGS_WITH_VALUES = {"--cfg", "-c", "--package", "-p", "--config-name", "-cn", "--config-path", "-cp", "--info", "-i"}
 CONFIG_DIR_FLAGS = ("--config-dir", "-cd")
@@ -46,7 +46,7 @@ def sort_words(words: Sequence[str]) -> Words:
             config_dirs.append(value or (rest.pop(0) if rest else ""))
         elif word.startswith("-"):
             flags += [word, rest.pop(0)] if word in FLAGS_WITH_VALUES and rest and "=" not in rest[0] else [word]
-        elif (re.match(r"[+~]*[\w./@-]+=", word) and not os.path.lexists(word)) or re.fullmatch(r"~[\w.]+", word):
+        elif re.match(r"[+~]*[\w./@-]+=|~[\w.]+$", word) and not os.path.lexists(word):
             overrides.append(_without_secrets(word))
         else:
             positional.append(word)

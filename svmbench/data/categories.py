@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable
 from decimal import Decimal
 
@@ -13,6 +14,9 @@ from svmbench.data.table import Table, tidy
 
 PLAIN_NUMBER = re.compile(r"[+-]?([0-9]{1,100}(\.[0-9]*)?|\.[0-9]+|[0-9]\.[0-9]+[eE][+-]?[0-9]{1,2}|1e\+[0-9]{2})")
 DECIMAL_COMMA = re.compile(r"[+-]?[0-9]+,([0-9]{1,2}|[0-9]{4,})")
+
+GENOTYPE = re.compile(r"(([a-z])\2)+", re.IGNORECASE)
+INITIALS = ({"y", "n"}, {"m", "f"}, {"t", "f"})
 
 
 def as_number(text: str) -> Decimal | None:
@@ -31,8 +35,11 @@ def spelling(text: str) -> str:
 
 
 def ignores_case(spellings: Iterable[str]) -> bool:
-    """Yes and yes are one answer, but in codes of a letter or two, such as Aa and aa, case has meaning."""
-    return any(len(text) > 2 and text.casefold() not in MISSING and as_number(text) is None for text in spellings)
+    """Yes and yes are one answer, and so are Y and y. In other short codes and in genotypes, case has meaning."""
+    words = [text for text in spellings if text.casefold() not in MISSING and as_number(text) is None]
+    if 2 * sum(bool(GENOTYPE.fullmatch(word)) for word in words) > len(words):
+        return False
+    return any(len(word) > 2 for word in words) or set(map(str.casefold, words)) in INITIALS
 
 
 def in_order(texts: Iterable[str]) -> list[str]:
@@ -58,11 +65,20 @@ def categorical_column(table: Table, name: str) -> Column:
     return Column(name, tuple(in_order(categories)), has_missing=spellings != categories)
 
 
+def joins_spellings(table: Table, column: Column) -> bool:
+    texts = {tidy(text) for text in table.distinct(column.name)[0].to_pylist()}
+    n_written, n_kept = (
+        sum(text.casefold() not in MISSING for text in part) for part in (texts, column.categories or ())
+    )
+    return n_written > n_kept
+
+
 def category_codes(table: Table, name: str, column: Column) -> np.ndarray:
     """Each row's position in the column's categories, NaN if it is missing, or UNSEEN."""
     categories = column.categories or ()
-    fold = ignores_case(categories)
     by_spelling = {category: float(code) for code, category in enumerate(categories)}
+    alike = Counter(map(str.casefold, categories))
+    by_any_case = {text.casefold(): code for text, code in by_spelling.items() if alike[text.casefold()] == 1}
     # pandas reads 1.50 as 1.5, and None or NA as a gap. Both must still reach their category.
     by_value = {as_number(category): code for category, code in by_spelling.items()}
     by_value.pop(None, None)
@@ -71,11 +87,11 @@ def category_codes(table: Table, name: str, column: Column) -> np.ndarray:
 
     def code_of(text: str) -> float:
         text = spelling(text)
-        if text not in by_spelling and (fold or text.casefold() in MISSING):
-            text = text.casefold()
         if text in by_spelling:
             return by_spelling[text]
-        return gap if text in MISSING else by_value.get(as_number(text), UNSEEN)
+        if (text := text.casefold()) in MISSING:
+            return by_spelling.get(text, gap)
+        return by_any_case.get(text, by_value.get(as_number(text), UNSEEN))
 
     texts, positions = table.distinct(name)
     return np.array([code_of(text) for text in texts.to_pylist()], dtype=np.float64)[positions]

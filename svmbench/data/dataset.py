@@ -20,10 +20,8 @@ class Column:
     name: str
     categories: tuple[str, ...] | None = None
     has_missing: bool = False
-
-    @property
-    def kind(self) -> str:
-        return "numeric" if self.categories is None else "categorical"
+    percent: bool = False  # whether its numbers were written with %
+    largest: float = 0.0  # in size, among its numbers
 
 
 @dataclass(frozen=True)
@@ -37,6 +35,7 @@ class Schema:
     index_base: int = 1
     sparse: bool = False  # whether X is CSR
     decimal: str | None = None  # the training file's mark, for a new file that does not show its own
+    encoding: str | None = None  # the training file's, unless it was UTF-8: a few new rows are too few to tell
 
     @property
     def width(self) -> int:
@@ -71,7 +70,7 @@ class Schema:
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> Self:
         columns = tuple(
-            Column(c["name"], None if c["categories"] is None else tuple(c["categories"]), c["has_missing"])
+            Column(**{**c, "categories": None if c["categories"] is None else tuple(c["categories"])})
             for c in saved["columns"]
         )
         return cls(**{**saved, "classes": tuple(saved["classes"]), "columns": columns})
@@ -89,6 +88,7 @@ class Dataset:
     schema: Schema
     summary: tuple[str, ...]
     fingerprint: str
+    positive: int = 1  # of two classes, the one that scorers such as recall are about
 
     @property
     def n_encoded_features(self) -> int:

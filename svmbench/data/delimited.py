@@ -18,6 +18,7 @@ from svmbench.wording import plural
 
 # Where two fit equally well, the earlier one is less likely to be part of a cell.
 DELIMITERS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
+LEAST_HEAD_ROWS, HEAD_CELLS = 12, 50_000  # a very wide file is judged by fewer rows
 
 
 def read_delimited(source: str, data: bytes, encoding: str, expected: Sequence[str]) -> Table:
@@ -28,13 +29,14 @@ def read_delimited(source: str, data: bytes, encoding: str, expected: Sequence[s
     n_top = find_header(source, head, expected) + 1
     header = head[n_top - 1]
     body = [row for row in head[n_top:] if any(row)]
-    if len(header) > 1 and body and all(len(row) == len(header) + 1 and row[-1] for row in body):
-        header = ["", *header]  # R's write.table has no heading over its row names
+    if len(header) > 1 and body and _has_row_names(header, body):
+        header = ["", *header]
     while len(header) > 1 and not header[-1].strip() and not any(any(r[len(header) - 1 :]) for r in body):
         header = header[:-1]
     top = [*head[: n_top - 1], header]
     marks = shown_marks(cell for row in body for cell in row[:HEAD_ROWS])
-    decimal = marks if len(marks) == 1 else "." if delimiter == "," else None
+    # Only a mark that no column's role could put in doubt is used while reading.
+    decimal = None if marks == delimiter else marks if len(marks) == 1 else "." if delimiter == "," else None
     numeric = _plainly_numeric(header, body, decimal, expected) if decimal else set()
     columns, row_numbers = (
         (numeric and _read_regular(data, delimiter, top, numeric, decimal))
@@ -42,7 +44,12 @@ def read_delimited(source: str, data: bytes, encoding: str, expected: Sequence[s
         or text_columns(_checked(source, data, delimiter, top), len(header))
     )
     form = f"{encoding} text separated by {DELIMITERS[delimiter]}"
-    return table_below_header(source, form, top, columns, row_numbers, delimiter, marks)
+    return table_below_header(source, form, top, columns, row_numbers, delimiter, marks if decimal else None)
+
+
+def _has_row_names(header: list[str], body: list[list[str]]) -> bool:
+    """R's write.table has no heading over them, and they never repeat."""
+    return all(len(row) == len(header) + 1 and row[-1] for row in body) and len({row[0] for row in body}) == len(body)
 
 
 def _plainly_numeric(header: list[str], body: list[list[str]], decimal: str, expected: Sequence[str]) -> set[int]:
@@ -65,7 +72,10 @@ def _rows(data: bytes, delimiter: str, strict: bool = False) -> Iterator[list[st
 
 
 def _head(data: bytes, delimiter: str) -> list[list[str]]:
-    return list(islice(_rows(data, delimiter), HEAD_ROWS))
+    rows = _rows(data, delimiter)
+    head = list(islice(rows, LEAST_HEAD_ROWS))
+    width = max(map(len, head), default=1) or 1
+    return [*head, *islice(rows, min(HEAD_ROWS - LEAST_HEAD_ROWS, HEAD_CELLS // width))]
 
 
 def _delimiter(data: bytes, expected: Sequence[str]) -> str:

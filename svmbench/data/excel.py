@@ -7,8 +7,8 @@ from dataclasses import replace
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from svmbench.data.table import HEAD_ROWS, Table, find_header, folded, table_below_header, text_columns
-from svmbench.data.wording import listing
 from svmbench.errors import UserError
+from svmbench.wording import listing
 
 
 def read_excel(source: str, data: bytes, expected: Sequence[str]) -> Table:

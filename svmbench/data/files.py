@@ -5,10 +5,12 @@ import gzip
 import io
 import lzma
 import math
+import os
 import re
 import zlib
 from codecs import BOM_UTF8
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -31,16 +33,20 @@ WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 ARFF_START = re.compile(rb"(\s*+%.*+)*+\s*+@relation", re.IGNORECASE)
 
 
-def read_file(path: str, encoding: str | None, expected: Sequence[str]) -> Table | IndexedRows:
-    """The columns named in `expected` identify the header and a workbook's sheet, and keep their text."""
-    file = Path(path).expanduser()
+def read_file(path: str, encoding: str | None, expected: Sequence[str], like: str | None = None) -> Table | IndexedRows:
+    """The columns named in `expected` identify the header and a workbook's sheet, and keep their text.
+
+    `like` is the training file's encoding, which holds unless this file is in UTF-8 or UTF-16.
+    """
+    file = Path(os.path.expanduser(path))
     data = _content(file)
     if data.startswith(b"PAR1") and data.endswith(b"PAR1"):
         table = read_parquet(file.name, data)
     elif data.startswith(WORKBOOK_STARTS):
         table = read_excel(file.name, data, expected)
     else:
-        data, encoding = _as_utf8(file.name, data, encoding)
+        data, codec = _as_utf8(file.name, data, encoding, ["utf_16", like] if like else ENCODINGS)
+        encoding = ENCODING_NAMES.get(codec, codec)
         if b"\r" in data:
             data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
         if is_libsvm(data):
@@ -49,6 +55,7 @@ def read_file(path: str, encoding: str | None, expected: Sequence[str]) -> Table
             table = read_arff(file.name, data, encoding)
         else:
             table = read_delimited(file.name, data, encoding, expected)
+        table = replace(table, encoding=None if codec.lower().startswith("utf") else codec)
     if not len(table):
         raise UserError(f"{file.name} has no rows of data. It needs a row of column names and rows below it.")
     return table
@@ -80,7 +87,7 @@ def _unpacked(source: str, stream: io.BufferedIOBase) -> bytes:
     return unpacked.getvalue()
 
 
-def _as_utf8(source: str, data: bytes, encoding: str | None) -> tuple[bytes, str]:
+def _as_utf8(source: str, data: bytes, encoding: str | None, candidates: list[str]) -> tuple[bytes, str]:
     """The text in UTF-8, and the name of the encoding that it was in."""
     cure = "Save it as UTF-8 CSV, or name its encoding, such as dataset.encoding=cp1250."
     if encoding is None:
@@ -88,12 +95,12 @@ def _as_utf8(source: str, data: bytes, encoding: str | None) -> tuple[bytes, str
         # minus signs for cp1252), and it may rank the other encodings but not reject them.
         if _is_utf8(data):
             return data.removeprefix(BOM_UTF8), "UTF-8"
-        best = from_bytes(data, cp_isolation=ENCODINGS, threshold=math.inf, preemptive_behaviour=False).best()
+        best = from_bytes(data, cp_isolation=candidates, threshold=math.inf, preemptive_behaviour=False).best()
         if best is None:
             raise UserError(f"{source} is not text in a usual encoding, a workbook or Parquet. {cure}")
         encoding = best.encoding
     try:
-        return data.decode(encoding).removeprefix("\ufeff").encode(), ENCODING_NAMES.get(encoding, encoding)
+        return data.decode(encoding).removeprefix("\ufeff").encode(), encoding
     except (UnicodeError, LookupError) as error:
         raise UserError(f"{source} cannot be read as {encoding}: {error}. {cure}") from error
 

@@ -11,13 +11,13 @@ import pyarrow.compute as pc
 from svmbench.data.categories import as_number, ignores_case, in_order, spelling
 from svmbench.data.limits import MAX_CLASSES
 from svmbench.data.numerals import ERROR_CELLS, MISSING
-from svmbench.data.table import Table, folded, tidy
-from svmbench.data.wording import list_option, listing
+from svmbench.data.table import Table, folded, is_text, tidy
 from svmbench.errors import UserError
-from svmbench.wording import plural
+from svmbench.wording import list_option, listing, plural
 
 NO_LABEL = -1
 NEVER_LABELS = frozenset(("", "?", "nan", "<na>", "\\n", *ERROR_CELLS))
+YES = ("yes", "y", "true", "positive", "pos", "是")
 TARGET_NAMES = ("target", "label", "class", "classes", "y", "outcome", "category", "type")
 
 
@@ -115,12 +115,25 @@ def _too_many(table: Table, name: str, n_values: int) -> UserError:
     )
 
 
+def positive_class(classes: Sequence[str], y: np.ndarray, named: str | None) -> int:
+    """Of two classes: the one named, else the larger number or the yes, else the rarer."""
+    keys = [spelling(label).casefold() for label in classes]
+    if named is not None:
+        if len(classes) != 2 or (key := spelling(named).casefold()) not in keys:
+            raise UserError(f"dataset.positive={named} must be one of two classes, and they are {listing(classes)}.")
+        return classes.index(named) if named in classes else keys.index(key)
+    if len(classes) != 2 or None not in map(as_number, classes):
+        return 1
+    sizes = np.bincount(y, minlength=2)
+    return next((code for code in (0, 1) if keys[code] in YES), int(sizes[1] <= sizes[0]))
+
+
 def no_target_error(table: Table) -> UserError:
     """Likely columns have few values, and a telling name or a place near the end."""
     sizes = {
         name: pc.count_distinct(column[:100_000]).as_py()
         for name, column in reversed(table.columns.items())
-        if not pa.types.is_nested(column.type) and not pa.types.is_null(column.type)
+        if is_text(column) or (pa.types.is_primitive(column.type) and not pa.types.is_null(column.type))
     }
     likely = [name for name, size in sizes.items() if 2 <= size <= min(100, max(2, len(table) / 4))]
     likely.sort(key=lambda name: (folded(name) not in TARGET_NAMES, sizes[name] > 10))

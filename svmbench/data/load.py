@@ -11,19 +11,18 @@ from scipy.sparse import vstack
 from svmbench.data.columns import read_features
 from svmbench.data.dataset import Dataset, Matrix, Schema
 from svmbench.data.files import read_file
-from svmbench.data.labels import NO_LABEL, Labels, no_target_error, read_groups, read_labels
+from svmbench.data.labels import NO_LABEL, Labels, no_target_error, positive_class, read_groups, read_labels
 from svmbench.data.libsvm import LABEL, IndexedRows, align
 from svmbench.data.limits import check_width, stays_sparse
-from svmbench.data.new_rows import in_schema
+from svmbench.data.new_rows import in_schema, unseen_values
 from svmbench.data.numerals import decimal_mark
 from svmbench.data.openml import read_openml
 from svmbench.data.packaged import PACKAGED, load_packaged
 from svmbench.data.summary import describe, fingerprint
 from svmbench.data.table import Table
-from svmbench.data.wording import listing
 from svmbench.errors import UserError, suggestion
 from svmbench.settings import DatasetSpec
-from svmbench.wording import plural
+from svmbench.wording import listing, plural
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,19 +39,21 @@ class _Content:
 
 def load_dataset(spec: DatasetSpec) -> Dataset:
     if spec.source in PACKAGED:
-        _refuse(spec, ("path", "test_path", "target", "groups", "drop", "categorical"), "needs dataset=file")
+        _refuse(spec, ("path", "test_path", "target", "groups", "drop", "categorical", "numeric"), "needs dataset=file")
         X, y, schema = load_packaged(spec.source)
-        return _assemble(spec.source, _Content(schema, [X], [y]))
+        positive = positive_class(schema.classes, y, spec.positive) if spec.positive else 1  # as in scikit-learn
+        return _assemble(spec.source, _Content(schema, [X], [y]), positive)
     name, content = _read(spec)
     pa.default_memory_pool().release_unused()  # Arrow would keep the cells' memory for the whole sweep
-    return _assemble(name, content)
+    return _assemble(name, content, positive_class(content.schema.classes, content.ys[0], spec.positive))
 
 
 def _read(spec: DatasetSpec) -> tuple[str, _Content]:
     name, rows, target = _read_training(spec)
     parts = [rows]
     if spec.test_path is not None:
-        parts.append(read_file(spec.test_path, spec.encoding, _named_columns(spec, target)))
+        like = rows.encoding if isinstance(rows, Table) else None
+        parts.append(read_file(spec.test_path, spec.encoding, _named_columns(spec, target), like))
     tables = [part for part in parts if isinstance(part, Table)]
     indexed = [part for part in parts if isinstance(part, IndexedRows)]
     if tables and indexed:
@@ -96,13 +97,14 @@ def _from_tables(tables: list[Table], target: str | None, spec: DatasetSpec) -> 
         raise UserError(f"'{target}' is both the target and the groups. Choose another dataset.groups.")
     dropped = [first.require(name, "dataset.drop") for name in spec.drop]
     categorical = {first.require(name, "dataset.categorical") for name in spec.categorical}
+    numeric = {first.require(name, "dataset.numeric") for name in spec.numeric}
     labels = read_labels(tables, target, as_written=target in categorical)
     origin = _origin(tables, labels)
     tables = [table.rows(codes != NO_LABEL) for table, codes in zip(tables, labels.codes, strict=True)]
-    decimal = decimal_mark(first)
     names = [name for name in first.columns if name not in (target, groups, *dropped)]
-    features = read_features(tables[0], names, categorical, decimal)
-    schema = Schema(target, labels.classes, features.columns, decimal=decimal)
+    decimal = decimal_mark(first, (name for name in names if name not in categorical))
+    features = read_features(tables[0], names, decimal, categorical, numeric)
+    schema = Schema(target, labels.classes, features.columns, decimal=decimal, encoding=first.encoding)
     check_width(first.source, schema.n_encoded_features)
     notes = features.summary + ([f"Dropped as asked: {listing(dropped)}"] if dropped else [])
     if decimal == ",":
@@ -112,12 +114,14 @@ def _from_tables(tables: list[Table], target: str | None, spec: DatasetSpec) -> 
         n_groups = plural(group_codes[: len(tables[0])].max() + 1, "group")
         notes.append(f"{n_groups} in '{groups}', each kept on one side of every split")
     Xs = [features.X, *(in_schema(test, schema) for test in tables[1:])]
+    for test, X in zip(tables[1:], Xs[1:], strict=True):
+        notes += unseen_values(test, schema, X)
     return _Content(schema, Xs, [codes[codes != NO_LABEL] for codes in labels.codes], origin, notes, group_codes)
 
 
 def _from_indexed(parts: list[IndexedRows], spec: DatasetSpec) -> _Content:
     source = parts[0].labels.source
-    unnamed = ["groups", "drop"] + ["categorical"] * bool(set(spec.categorical) - {LABEL})
+    unnamed = ["groups", "drop", "numeric"] + ["categorical"] * bool(set(spec.categorical) - {LABEL})
     _refuse(spec, unnamed, f"needs named columns, and {source} has none. Remove it, or give a table")
     tables = [part.labels for part in parts]
     labels = read_labels(tables, LABEL, as_written=bool(spec.categorical))
@@ -145,11 +149,11 @@ def _origin(tables: list[Table], labels: Labels) -> list[str]:
     return lines + labels.notes
 
 
-def _assemble(name: str, content: _Content) -> Dataset:
+def _assemble(name: str, content: _Content, positive: int) -> Dataset:
     schema, (X, *test_Xs), y = content.schema, content.Xs, np.concatenate(content.ys)
     if test_Xs:
         X = vstack(content.Xs, format="csr") if schema.sparse else np.concatenate(content.Xs)
     n_fixed_test = len(y) - len(content.ys[0])
     summary = (*content.origin, *describe(schema, y, n_fixed_test), *content.notes)
     digest = fingerprint(schema, X, y, content.groups, n_fixed_test)
-    return Dataset(name, X, y, content.groups, n_fixed_test, schema, summary, digest)
+    return Dataset(name, X, y, content.groups, n_fixed_test, schema, summary, digest, positive)

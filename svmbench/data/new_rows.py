@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -9,32 +10,52 @@ from scipy.sparse import csr_matrix, issparse
 
 from svmbench.data.categories import category_codes
 from svmbench.data.columns import side_by_side
-from svmbench.data.dataset import Matrix, Schema
+from svmbench.data.dataset import UNSEEN, Column, Matrix, Schema
 from svmbench.data.files import read_file
 from svmbench.data.libsvm import IndexedRows, align
 from svmbench.data.limits import MAX_MAGNITUDE
-from svmbench.data.numerals import checked_values, decimal_mark, parse_numbers
+from svmbench.data.numerals import checked_numbers, decimal_mark, parse_numbers
 from svmbench.data.table import Table
 from svmbench.data.typed import table_from_frame
-from svmbench.data.wording import listing
 from svmbench.errors import UserError
-from svmbench.wording import plural
+from svmbench.wording import listing, plural
 
 INPUT = "The input"
 
 
-def read_new_rows(
-    path: str, schema: Schema, encoding: str | None = None, keep: Sequence[str] = ()
-) -> tuple[Matrix, dict[str, list[str]]]:
-    """A file's rows in their order, and the text of its `keep` columns."""
-    rows = read_file(path, encoding, [*(column.name for column in schema.columns), *keep])
+class NewRows(NamedTuple):
+    X: Matrix  # in the file's order
+    kept: dict[str, list[str]]  # the text of the columns to pass through
+    notes: list[str]
+
+
+def read_new_rows(path: str, schema: Schema, encoding: str | None = None, keep: Sequence[str] = ()) -> NewRows:
+    rows = read_file(path, encoding, [*(column.name for column in schema.columns), *keep], schema.encoding)
     table = rows.labels if isinstance(rows, IndexedRows) else rows
     kept = {name: table.text(table.require(name, "to keep")).to_pylist() for name in keep}
-    return in_schema(rows, schema), kept
+    X, notes = in_schema(rows, schema), [*table.notes]
+    if schema.columns and (n_blank := int(np.ptp(table.row_numbers)) + 1 - len(table)):
+        notes.append(f"No prediction is made for {plural(n_blank, 'blank row')} among the others.")
+    return NewRows(X, kept, notes + unseen_values(table, schema, X))
+
+
+def unseen_values(table: Table, schema: Schema, X: Matrix) -> list[str]:
+    """A line for each column with categories that the training file lacks."""
+    lines = []
+    for position in schema.categorical:
+        if len(rows := np.flatnonzero(X[:, position] == UNSEEN)):
+            name = table.require(schema.columns[position].name, "a feature")
+            values = listing(table.text(name).take(rows).unique().to_pylist(), 5)
+            lines.append(
+                f"{table.source}: in {plural(len(rows), 'row')}, '{name}' has a value not seen in training: {values}"
+            )
+    return lines
 
 
 def rows_from_frame(frame: pd.DataFrame | np.ndarray | csr_matrix, schema: Schema) -> Matrix:
     """Columns are matched by name, or by position if they have no names."""
+    if np.shape(frame)[:1] == (0,):
+        raise UserError(f"{INPUT} has no rows.")
     if isinstance(frame, pd.DataFrame) and not frame.columns.equals(pd.RangeIndex(frame.shape[1])):
         return in_schema(table_from_frame(INPUT, "a data frame", frame), schema)
     if np.ndim(frame) != 2 or frame.shape[1] != schema.width:
@@ -54,17 +75,26 @@ def in_schema(rows: Table | IndexedRows, schema: Schema) -> Matrix:
             )
         return align(rows, schema)
     names = _matched_names(rows, schema)
-    decimal = decimal_mark(rows, schema.decimal)
-    categorical = set(schema.categorical)
-    X = side_by_side(
-        [
-            category_codes(rows, name, schema.columns[position])
-            if position in categorical
-            else checked_values(rows, name, parse_numbers(rows, name, decimal), in_training=False)
-            for position, name in enumerate(names)
-        ]
-    )
+    columns = dict(zip(names, schema.columns or map(Column, names), strict=True))
+    decimal = decimal_mark(rows, (name for name in names if columns[name].categories is None), schema.decimal)
+    X = side_by_side([_values(rows, name, column, decimal) for name, column in columns.items()])
     return _finite(csr_matrix(X)) if schema.sparse else X
+
+
+def _values(table: Table, name: str, column: Column, decimal: str | None) -> np.ndarray:
+    if column.categories is not None:
+        return category_codes(table, name, column)
+    numbers = checked_numbers(table, name, parse_numbers(table, name, decimal), in_training=False)
+    # A workbook holds 45% as 0.45, so a bare number may be a share. A bare 45 is hardly one.
+    bare, written = (column, numbers) if numbers.percent else (numbers, column)
+    if written.percent and not bare.percent and bare.largest > max(2, 10 * written.largest):
+        cure = (
+            "has a % sign, and the training column had none"
+            if numbers.percent
+            else "lacks the training column's % sign"
+        )
+        raise table.cell_error(name, np.nanargmax(np.abs(numbers.values)), f"{cure}. Write the two in one way.")
+    return numbers.values
 
 
 def _matched_names(table: Table, schema: Schema) -> list[str]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 
 import numpy as np
@@ -10,8 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from svmbench.data.limits import MAX_MAGNITUDE
-from svmbench.data.table import HEAD_ROWS, Table
-from svmbench.data.wording import list_option
+from svmbench.data.table import HEAD_ROWS, Table, is_text
+from svmbench.wording import list_option
 
 ERROR_CELLS = ("#n/a", "#na", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!")
 MISSING = frozenset(("", "?", "-", "--", "–", "—", ".", "\\n", "<na>", *ERROR_CELLS)) | frozenset(
@@ -34,6 +35,11 @@ MATCHES_NUMBER = {mark: re.compile(pattern).match for mark, pattern in NUMBER.it
 class Numbers:
     values: np.ndarray  # NaN where a cell is missing or stray
     stray: np.ndarray  # cells that are neither a number nor missing
+    percent: bool = False
+
+    @cached_property
+    def largest(self) -> float:
+        return float(max(np.fmax.reduce(self.values, initial=0), -np.fmin.reduce(self.values, initial=0)))
 
 
 def shown_marks(cells: Iterable[str]) -> str:
@@ -45,18 +51,18 @@ def shown_marks(cells: Iterable[str]) -> str:
     return ".," if any("," in cell for cell in comma) else ""
 
 
-def decimal_mark(table: Table, in_training: str | None = None) -> str | None:
-    """The mark that the first rows show, else the one that is safe to assume, else None."""
+def decimal_mark(table: Table, names: Iterable[str], in_training: str | None = None) -> str | None:
+    """The mark that the first rows of these columns show, else the one that is safe to assume, else None."""
     shown = table.shown_marks
     if shown is None:
-        texts = islice((column for column in table.columns.values() if _is_text(column)), HEAD_ROWS)
+        texts = islice(filter(is_text, (table.columns[name] for name in names)), HEAD_ROWS)
         shown = shown_marks(cell for column in texts for cell in column[:HEAD_ROWS].drop_null().to_pylist())
     if len(shown) == 1:
         return shown
+    if table.delimiter and in_training == ",":
+        return ","
     if table.delimiter in (None, ","):
         return "."
-    if in_training == ",":
-        return ","
     if shown:
         return None
     return in_training if table.delimiter == ";" else "."
@@ -64,6 +70,8 @@ def decimal_mark(table: Table, in_training: str | None = None) -> str | None:
 
 def parse_numbers(table: Table, name: str, decimal: str | None) -> Numbers:
     column = table.columns[name]
+    if pa.types.is_duration(column.type):
+        column = column.cast(pa.int64())
     if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
         values = column.cast(pa.float64(), safe=False).to_numpy()
     else:
@@ -73,42 +81,44 @@ def parse_numbers(table: Table, name: str, decimal: str | None) -> Numbers:
     texts, positions = table.distinct(name)
     texts = pc.utf8_lower(pc.utf8_trim_whitespace(pc.utf8_normalize(texts, "NFKC")))
     present = ~_mask(pc.is_in(texts, MISSING_CELLS))
-    texts = _without_ornaments(texts, present)
+    percent = bool(present.any() and _mask(pc.ends_with(texts, "%"))[present].all())
+    texts = _without_ornaments(texts, percent)
     values = _written_with(texts, decimal or ".")
     if decimal != ".":
         other = _written_with(texts, "." if decimal else ",")
         unread, unread_by_other = ((np.isnan(reading) & present).sum() for reading in (values, other))
+        # Between commas a point is far more often the decimal mark, so another column's "3,5" settles nothing.
+        doubtful = decimal is None or (table.delimiter == "," and not pc.any(pc.match_substring(texts, ",")).as_py())
         if unread_by_other < unread:
             values = other
-        elif decimal is None and not unread and not unread_by_other and (differs := (values != other) & present).any():
+        elif doubtful and not unread and not unread_by_other and (differs := (values != other) & present).any():
             raise table.cell_error(
                 name,
                 differs[positions].argmax(),
                 "could have a decimal mark or a thousands separator. Save the file with commas between "
-                "cells, decimal points and no thousands separators, or as .xlsx.",
+                "cells, decimal points and no thousands separators, or as .xlsx."
+                + ' If cells such as "3,5" are not numbers, list their column in dataset.categorical.'
+                * bool(decimal),
             )
-    return Numbers(values[positions], (np.isnan(values) & present)[positions])
+    return Numbers(values[positions], (np.isnan(values) & present)[positions], percent)
 
 
-def checked_values(table: Table, name: str, numbers: Numbers, in_training: bool) -> np.ndarray:
-    """The values of a column that has to be numeric."""
+def checked_numbers(table: Table, name: str, numbers: Numbers, in_training: bool) -> Numbers:
+    """For a column that has to be numeric."""
     drop = f", or leave the column out with {list_option('drop', name)}" if in_training else ""
     if numbers.stray.any():
         categorical = f", take the column as categories with {list_option('categorical', name)}"
         raise table.cell_error(
             name,
             numbers.stray.argmax(),
-            f"is not a number, in a column of numbers ({numbers.stray.sum():,} of {len(table):,} cells are "
-            f"not). Correct or empty such cells{categorical if in_training else ''}{drop}.",
+            f"is not a number that can be read ({numbers.stray.sum():,} of {len(table):,} cells are not). A column "
+            "of numbers takes no words or units, one currency, and % in all of its cells or none. "
+            f"Correct or empty such cells{categorical if in_training else ''}{drop}.",
         )
-    if (too_large := np.abs(numbers.values) > MAX_MAGNITUDE).any():
+    if numbers.largest > MAX_MAGNITUDE:
         problem = f"is infinite or too large to scale. Correct or empty the cell{drop}."
-        raise table.cell_error(name, too_large.argmax(), problem)
-    return numbers.values
-
-
-def _is_text(column: pa.ChunkedArray) -> bool:
-    return pa.types.is_string(column.type) or pa.types.is_large_string(column.type)
+        raise table.cell_error(name, np.nanargmax(np.abs(numbers.values)), problem)
+    return numbers
 
 
 def _mask(booleans: pa.Array) -> np.ndarray:
@@ -117,6 +127,8 @@ def _mask(booleans: pa.Array) -> np.ndarray:
 
 def _plain_numbers(texts: pa.ChunkedArray, decimal: str | None) -> np.ndarray | None:
     """The quick reading of a column that holds only bare numbers and gaps, or None for any other."""
+    if len(texts) > 10 * HEAD_ROWS and _plain_numbers(texts[:HEAD_ROWS], decimal) is None:
+        return None
     if decimal != "." and pc.any(pc.match_substring(texts, ".")).as_py():
         return None
     if decimal == ",":
@@ -129,19 +141,18 @@ def _cast(texts: pa.ChunkedArray) -> np.ndarray | None:
     if pc.any(missing := pc.is_in(texts, MISSING_CELLS)).as_py():
         texts = pc.if_else(missing, None, texts)
     try:
-        texts[:HEAD_ROWS].cast(pa.float64())  # a cast goes on after a failure, slowly, so try a few first
         return texts.cast(pa.float64()).to_numpy()
     except pa.ArrowInvalid:
         return None
 
 
-def _without_ornaments(texts: pa.Array, present: np.ndarray) -> pa.Array:
+def _without_ornaments(texts: pa.Array, percent: bool) -> pa.Array:
     """Mixed currencies, and percentages among bare numbers, are left as they are and so count as stray."""
     for symbol in CURRENCIES:
         if pc.any(pc.match_substring(texts, symbol)).as_py():
             texts = pc.replace_substring_regex(texts, f"^([-(]?)[{symbol}] ?| ?[{symbol}]$", r"\1")
             break
-    if _mask(pc.ends_with(texts, "%"))[present].all():
+    if percent:
         texts = pc.replace_substring_regex(texts, " ?%$", "e-2")
     return pc.replace_substring_regex(texts, r"^\((.+)\)$|^(.+)-$|^−(.+)$", r"-\1\2\3")
 

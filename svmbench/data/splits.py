@@ -8,9 +8,8 @@ import numpy as np
 from sklearn.model_selection import GroupKFold, StratifiedGroupKFold, StratifiedKFold, train_test_split
 
 from svmbench.data.dataset import Dataset
-from svmbench.data.wording import listing
 from svmbench.errors import UserError
-from svmbench.wording import plural
+from svmbench.wording import listing, plural
 
 # StratifiedGroupKFold places groups one by one in Python. Among this many, chance balances the classes.
 MAX_STRATIFIED_GROUPS = 5_000

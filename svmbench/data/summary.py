@@ -7,8 +7,7 @@ import numpy as np
 
 from svmbench.data.categories import spelling
 from svmbench.data.dataset import Matrix, Schema
-from svmbench.data.wording import listing
-from svmbench.wording import plural
+from svmbench.wording import listing, plural
 
 
 def describe(schema: Schema, y: np.ndarray, n_fixed_test: int) -> list[str]:

@@ -12,13 +12,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from svmbench.data.wording import listing
 from svmbench.errors import UserError, suggestion
-from svmbench.wording import plural
+from svmbench.wording import listing, plural
 
 HEAD_ROWS = 200  # the header is looked for in these
 UNNAMED = "Unnamed: "  # and the position, as in pandas, so that its frames match
-TOTAL = re.compile(r"(grand )?totals?:?|sum|summe|gesamt|[合總总][計计]", re.IGNORECASE)
+TOTAL = re.compile(r"(grand |sub[- ]?)?totals?:?|sum|(gesamt|zwischen)?summe|gesamt|[合總总小][計计]", re.IGNORECASE)
 
 NumberedRow = tuple[int, list[str]]
 
@@ -32,6 +31,10 @@ def folded(text: str) -> str:
     return tidy(unicodedata.normalize("NFKC", text)).casefold()
 
 
+def is_text(column: pa.ChunkedArray) -> bool:
+    return pa.types.is_string(column.type) or pa.types.is_large_string(column.type)
+
+
 @dataclass(frozen=True, eq=False)
 class Table:
     source: str  # the file's name
@@ -42,6 +45,7 @@ class Table:
     shown_marks: str | None = None  # the decimal marks of its first rows, if their text is not kept
     nominal: frozenset[str] = frozenset()  # columns that the format itself declares to be categories
     notes: tuple[str, ...] = ()
+    encoding: str | None = None  # of a text file that is not UTF-8
     _distinct: dict[str, tuple[pa.Array, np.ndarray]] = field(default_factory=dict, init=False)
 
     def __len__(self) -> int:
@@ -76,7 +80,13 @@ class Table:
         return f"Read as {self.form}, its columns are: {listing(names, 30)}.{hint}"
 
     def text(self, name: str) -> pa.ChunkedArray:
-        return self.columns[name].cast(pa.string()).fill_null("")
+        try:
+            return self.columns[name].cast(pa.string()).fill_null("")
+        except pa.ArrowException as error:
+            kind = self.columns[name].type
+            raise UserError(
+                f"{self.source}, column '{name}' holds {kind}, not numbers or text. Use another."
+            ) from error
 
     def distinct(self, name: str) -> tuple[pa.Array, np.ndarray]:
         """A column's different texts, and each row's position among them."""
@@ -88,6 +98,11 @@ class Table:
     def cell_error(self, name: str, row: int | np.integer, problem: str) -> UserError:
         cell = tidy(self.text(name)[int(row)].as_py())[:60]
         return UserError(f"{self.source}, row {self.row_numbers[row]}, column '{name}': '{cell}' {problem}")
+
+    def sample(self, name: str, size: int) -> Self:
+        """One column, at rows from all over the table."""
+        rows = np.sort(np.random.default_rng(0).choice(len(self), size, replace=False))
+        return replace(self, columns={name: self.columns[name].take(rows)}, row_numbers=self.row_numbers[rows])
 
     def rows(self, kept: np.ndarray) -> Self:
         if kept.all():

@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.metrics import get_scorer
 from threadpoolctl import ThreadpoolController
 
 from svmbench.data.prepare import Preparer
@@ -20,6 +19,7 @@ from svmbench.engine.backends import Backend
 from svmbench.engine.chains import Chain, Fold, memory_budget
 from svmbench.engine.confusion import LabelScores, confusion_of, label_scores
 from svmbench.engine.grading import graded_fields
+from svmbench.engine.scoring import scorer_for
 from svmbench.engine.stopwatch import CompilerWatch, timed
 from svmbench.engine.workload import FoldResult, Workload
 from svmbench.estimator.inputs import gamma_for
@@ -128,7 +128,7 @@ class Bench:
         confusion, scoring = confusion_of(y, predicted), self.settings.scoring
         if scoring in LabelScores._fields:
             return getattr(label_scores(confusion), scoring), confusion
-        return float(get_scorer(scoring)(estimator, X, y)), confusion
+        return float(scorer_for(scoring, self.workload.dataset.positive)(estimator, X, y)), confusion
 
     def fitter(self, run: Run, part: Part) -> Callable[[], tuple[AddedFeatures, Matrix, Any]]:
         """A call that fits the run from nothing: its added features, if any, and a new estimator."""

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.metrics import get_scorer
 from sklearn.utils.extmath import randomized_svd
 
 from svmbench.engine.bench import Bench, Part
+from svmbench.engine.scoring import scorer_for
 from svmbench.estimator.inputs import gamma_for
 from svmbench.estimator.pairs import multipliers_of
 from svmbench.model.classifiers import portable
@@ -99,7 +99,7 @@ def score_interval(bench: Bench, run: Run) -> list[float] | None:
     model, estimator = _fit(bench, run, part)
     answers, scorer = (
         _Remembered(estimator, model.features.transform(part.X_held)),
-        get_scorer(bench.settings.scoring),
+        scorer_for(bench.settings.scoring, bench.workload.dataset.positive),
     )
     random = np.random.default_rng(bench.settings.seed)
     by_class = [np.flatnonzero(part.y_held == label) for label in np.unique(part.y_held)]

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from svmbench.records import SavedSweep, ranked
 from svmbench.report import grid, section_runs, section_solvers, verdict, wording
+from svmbench.report.agreement import warnings
 from svmbench.report.blocks import Block, Column, Facts, Figure, Page, Row, Section, Table, Text, table
 from svmbench.report.inference import performance_ratios
 from svmbench.report.plot_costs import performance_profiles
@@ -80,7 +81,7 @@ def _solvers(sweeps: Sweeps) -> list[Block]:
     if shared := [contest for sweep in every for contest in section_solvers.shared_contests(sweep)]:
         blocks.append(section_solvers.totals(shared))
     for name, sweep in sweeps.items():
-        blocks += [Text(f"{name}: {flag.text}", "flag") for flag in section_solvers.warnings(sweep)]
+        blocks += [Text(f"{name}: {flag.text}", "flag") for flag in warnings(sweep)]
     return blocks
 
 

@@ -139,5 +139,5 @@ def diagnosis(grid: Slice) -> str | None:
         finding = "neither underfits nor overfits"
         remedy = f"That gives no reason to move {names}." if names and not moves else ""
     evidence = f"accuracy is {train:.1%} on its training rows and {held_out:.1%} in cross-validation"
-    beyond = f"It is on the grid's edge, so try {wording.listing(moves)}." if moves else ""
+    beyond = f"It is on the grid's edge, so try {wording.joined(moves)}." if moves else ""
     return " ".join(filter(None, [f"The winner {finding}: {evidence}.", remedy, beyond]))

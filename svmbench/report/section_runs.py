@@ -1,7 +1,5 @@
 """The answer, the leaderboard, the tuning maps and the provenance."""
 
-from collections.abc import Sequence
-
 from svmbench.records import Manifest, RunRecord, SavedSweep, ranked
 from svmbench.report import grid, verdict, wording
 from svmbench.report.blocks import Block, Code, Column, Facts, Figure, Row, Section, Text, Tile, Tiles, table
@@ -14,7 +12,8 @@ from svmbench.wording import plural
 
 def solver_name(record: RunRecord) -> str:
     solver, used = record.run.solver, record.solver_used
-    return f"{solver} ({used})" if used and used != solver else solver
+    name = f"{solver} ({used})" if used and used.casefold() != solver.casefold() else solver
+    return f"{name}, outside tolerance" if record.within_tolerance is False else name
 
 
 def _tiles(sweep: SavedSweep, winner: RunRecord) -> Tiles:
@@ -34,11 +33,11 @@ def _spread(record: RunRecord) -> str:
     return "" if record.cv_score_std is None else f"± {score(record.cv_score_std)} over the folds"
 
 
-def answer(sweep: SavedSweep, warnings: Sequence[Text]) -> Section:
+def answer(sweep: SavedSweep) -> Section:
     ranking = ranked(sweep.records)
     if not ranking:
         return Section("The answer", verdict.answer(sweep))
-    blocks: list[Block] = [_tiles(sweep, ranking[0]), *verdict.answer(sweep), *warnings]
+    blocks: list[Block] = [_tiles(sweep, ranking[0]), *verdict.answer(sweep)]
     if tied := verdict.simpler_ties(ranking):
         columns = [Column("Setting", "name"), Column("Solver", "name"), Column("CV score")]
         columns += [Column("Behind by"), Column("p"), Column("Support vectors")]

@@ -5,29 +5,11 @@ from collections.abc import Iterable, Sequence
 
 from svmbench.records import RunRecord, SavedSweep
 from svmbench.report import grid, wording
-from svmbench.report.agreement import REFERENCE, Contest, contests, is_convex
+from svmbench.report.agreement import REFERENCE, Contest, contests, is_convex, shared_contests, warnings
 from svmbench.report.blocks import Block, Column, Figure, Row, Section, Table, Text, table
 from svmbench.report.plot_costs import fit_times
 from svmbench.report.wording import count, duration, residual, significant
 from svmbench.wording import plural
-
-
-def shared_contests(sweep: SavedSweep) -> list[Contest]:
-    return [each for each in contests(sweep.records, sweep.manifest).values() if len(each.records) > 1]
-
-
-def warnings(sweep: SavedSweep) -> list[Text]:
-    found = []
-    if disputed := [each for each in shared_contests(sweep) if each.is_disagreement]:
-        example = f"{disputed[0].records[0].run.setting} ({', '.join(disputed[0].differences)})"
-        which = ":" if len(disputed) == 1 else ", such as"
-        found.append(f"The solvers disagree on {plural(len(disputed), 'convex setting')}{which} {example}.")
-    loose = [record for record in sweep.records if record.status == "ok" and record.within_tolerance is False]
-    if loose:
-        by_solver = grid.grouped(loose, lambda record: record.run.solver)
-        counts = wording.listing([f"{len(group):,} of {solver}" for solver, group in by_solver.items()])
-        found.append(f"The grader finds {plural(len(loose), 'ok fit')} outside the tolerance: {counts}.")
-    return [Text(text, "flag") for text in found]
 
 
 def _threads(records: Iterable[RunRecord]) -> str:
@@ -64,8 +46,8 @@ def totals(shared: Sequence[Contest]) -> Table:
             f"{_times(min(factors))} to {_times(max(factors))}" if ranged else "",
             residual(max(violations, default=None)),
         ]
-        rows.append(Row(cells))
-    titles = ["Settings", "Total fit time", "Total CPU time", "Threads", f"Speed-up over {REFERENCE}"]
+        rows.append(Row(cells, "flag" if any(r.within_tolerance is False for r in records) else ""))
+    titles = ["Settings", "Total fit time", "Total CPU time", "Threads allowed", f"Speed-up over {REFERENCE}"]
     titles += ["Its range", "Worst KKT violation"]
     columns = [Column("Solver", "name"), *map(Column, titles)]
     return table("solver-totals", "Over the shared settings; the speed-up is a geometric mean", columns, rows)
@@ -73,9 +55,10 @@ def totals(shared: Sequence[Contest]) -> Table:
 
 def _remark(contest: Contest, record: RunRecord) -> str:
     remarks = ["outside tolerance"] * (record.within_tolerance is False)
-    if contest.differences and record.dual_objective is not None:
-        kind = "disagree" if contest.is_disagreement else "differ" if is_convex(record.run) else "not convex"
-        remarks.append(f"{kind}: {', '.join(contest.differences)}")
+    if differences := contest.differences.get(record.run.solver):
+        disagrees = record.run.solver in contest.dissenters
+        kind = "disagrees" if disagrees else "differs" if is_convex(record.run) else "not convex"
+        remarks.append(f"{kind}: {', '.join(differences)}")
     return "; ".join(remarks)
 
 
@@ -89,9 +72,9 @@ def _details(shown: Sequence[Contest], caption: str) -> Table:
             cells.append(_times(contest.speed_up(r)) if len(contest.records) > 1 else "")
             cells += [count(r.threads), duration(r.fit_cpu_seconds), wording.parameter(r.dual_objective, 7)]
             cells += [residual(r.duality_gap), residual(r.kkt_violation), count(r.n_support), _remark(contest, r)]
-            flagged = contest.is_disagreement or r.within_tolerance is False
+            flagged = r.run.solver in contest.dissenters or r.within_tolerance is False
             rows.append(Row(cells, "flag" if flagged else "", starts_group=i == 0))
-    titles = ["Fit", "Range of repeats", "Speed-up", "Threads", "CPU time", "Dual objective", "Duality gap"]
+    titles = ["Fit", "Range of repeats", "Speed-up", "Threads allowed", "CPU time", "Dual objective", "Duality gap"]
     titles += ["KKT violation", "Support vectors"]
     columns = [Column("Setting", "prose"), Column("Solver", "name"), *map(Column, titles), Column("Check", "prose")]
     return table("solver-runs", caption, columns, rows)
@@ -100,7 +83,7 @@ def _details(shown: Sequence[Contest], caption: str) -> Table:
 def _agreement(shared: Sequence[Contest]) -> list[Text]:
     graded = [c for c in shared if sum(r.dual_objective is not None for r in c.records) > 1]
     convex = [c for c in graded if is_convex(c.records[0].run)]
-    agreed = [c for c in convex if not c.is_disagreement]
+    agreed = [c for c in convex if not c.dissenters]
     notes = []
     if convex:
         share = f"{len(agreed):,} of {plural(len(convex), 'convex setting')}"
@@ -136,6 +119,6 @@ def solvers(sweep: SavedSweep) -> Section:
     if groups := {grid.setting(r): by_setting[grid.setting(r)].records for r in grid.family_winners(compared)}:
         caption = "At each kernel's best shared setting: the median of the cold fits, and a line over their range."
         blocks.append(Figure("fit-times", "Fit times", caption, fit_times(groups, names)))
-    flagged_first = sorted(shared, key=lambda contest: not contest.is_disagreement)
+    flagged_first = sorted(shared, key=lambda contest: not contest.dissenters)
     blocks.append(_details(flagged_first, "Each shared setting, with any disagreement first"))
     return Section("Solvers", blocks)

@@ -5,10 +5,13 @@ from dataclasses import dataclass
 
 from svmbench.records import Manifest, RunRecord, SavedSweep, ranked, simplicity
 from svmbench.report import grid, wording
+from svmbench.report.agreement import is_convex, warnings
 from svmbench.report.blocks import Code, Text
 from svmbench.report.inference import LEVEL, TEST_NAME, corrected_t_test, wilson_interval
 from svmbench.report.wording import score
 from svmbench.wording import plural
+
+NOT_CONVEX = "Its problem is not convex, so another solver may stop at another local optimum and score."
 
 
 @dataclass(frozen=True)
@@ -91,7 +94,7 @@ def advice_verdict(sweep: SavedSweep) -> str:
         return f"{subject} {'was run, but none of its runs ended ok' if was_run else 'was not run'}."
     if rival is None:
         missing = "was run" if all(map(follows, sweep.records)) else "ended ok"
-        return f"{subject} was followed, but no rival {missing}, so it is untested."
+        return f"{subject} was followed. No rival kernel {missing}, so it is untested; +experiment=auto tests it."
 
     lead = round((follower.cv_score or 0) - (rival.cv_score or 0), 12)
     against = f"the best rival, {rival.run.name}, in cross-validated {sweep.manifest.scoring}"
@@ -152,7 +155,7 @@ def _edge(sweep: SavedSweep, winner: RunRecord) -> list[Text | Code]:
     if not ends:
         return []
     return [
-        Text(f"The winner is on the grid's edge, with {wording.listing(ends)} tried. A wider grid:", "flag"),
+        Text(f"The winner is on the grid's edge, with {wording.joined(ends)} tried. A wider grid:", "flag"),
         Code(grid.wider_command(around, sweep.manifest.overrides)),
     ]
 
@@ -167,10 +170,12 @@ def answer(sweep: SavedSweep) -> list[Text | Code]:
     folds = f"mean ± standard deviation over {len(winner.fold_scores) or manifest.cv} folds"
     return [
         Text(f"Winner: {winner.run.name}, with {result} ({folds})."),
+        *[Text(NOT_CONVEX)] * (not is_convex(winner.run)),
         *_generalisation(sweep, winner),
         *_ties(ranking),
         Text(advice_verdict(sweep)),
         *_completeness(sweep),
+        *warnings(sweep),
         *_edge(sweep, winner),
     ]
 

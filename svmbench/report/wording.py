@@ -46,6 +46,6 @@ def p_value(p: float | None) -> str:
     return f"{math.floor(p * 1000) / 1000:.3f}"
 
 
-def listing(words: Sequence[str]) -> str:
+def joined(words: Sequence[str]) -> str:
     """As in 'a, b and c'."""
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))

@@ -4,12 +4,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from svmbench.errors import UserError
 from svmbench.records import SavedSweep
 from svmbench.report import render, section_classes, section_runs, section_solvers
 from svmbench.report.blocks import Figure, Page
 from svmbench.report.comparison import comparison_page
 from svmbench.report.sheet import house_style
 from svmbench.wording import plural
+
+SWEEP_FIGURES = ("heat-maps", "trade-offs", "decision-regions", "confusion", "fit-times")
 
 
 def write_report(sweep: SavedSweep, folder: Path) -> None:
@@ -34,7 +37,7 @@ def _sweep_page(sweep: SavedSweep) -> Page:
         f"sweep {manifest.sweep_id}",
     ]
     sections = [
-        section_runs.answer(sweep, section_solvers.warnings(sweep)),
+        section_runs.answer(sweep),
         section_runs.recommendation(sweep),
         section_runs.leaderboard(sweep),
         section_runs.tuning(sweep),
@@ -49,9 +52,12 @@ def _sweep_page(sweep: SavedSweep) -> Page:
 def _write(page: Page, folder: Path) -> None:
     page = replace(page, sections=[section for section in page.sections if section.blocks])
     figures = folder / "figures"
-    figures.mkdir(parents=True, exist_ok=True)
-    for stale in list(figures.glob("*.png")):
-        stale.unlink()
+    try:
+        figures.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise UserError(f"{figures} cannot be made ({error.strerror}). Choose another output_dir.") from error
+    for name in SWEEP_FIGURES:  # an earlier report's. Any other file is the user's
+        (figures / f"{name}.png").unlink(missing_ok=True)
     for section in page.sections:
         for block in section.blocks:
             if isinstance(block, Figure):

@@ -22,7 +22,7 @@ IGNORED = ("dataset.path", "dataset.test_path")
 def choose_folder(settings: Settings, execution: Execution, manifest: Manifest) -> Folder:
     """Nothing is written yet."""
     if execution.output_dir:
-        new = Folder(Path(execution.output_dir).expanduser())
+        new = Folder(Path(os.path.expanduser(execution.output_dir)))
         earlier = [new] if new.has_sweep else []
     else:
         home = OUTPUTS / re.sub(r"[^\w+-]+", "_", execution.name or manifest.dataset)

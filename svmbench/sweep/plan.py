@@ -63,9 +63,13 @@ def _runs(backend: Backend, grid: Grid, profile: Profile) -> Iterator[Run]:
         else:
             kernels = (grid.kernel or only[:1]) if only else (None,)
         for kernel in kernels:
-            used = ("degree",) if features == "poly" else KERNEL_PARAMETERS.get(kernel or "", ())
+            # A classifier with no `kernel` of its own may still have a kernel's parameters.
+            own = [
+                name for name in KERNEL_PARAMETERS["poly"] if name in backend.parameters - backend.spec.config.keys()
+            ]
+            used = ("degree",) if features == "poly" else KERNEL_PARAMETERS[kernel] if kernel else own
             # A large gamma makes a polynomial or a sigmoid very slow to fit, and seldom better.
-            default_gamma = gamma_grid(profile) if kernel == "rbf" else gamma_grid(profile, (-2, 0))
+            default_gamma = gamma_grid(profile) if kernel in ("rbf", None) else gamma_grid(profile, (-2, 0))
             axes: dict[str, Any] = {name: getattr(grid, name) or default_gamma for name in used}
             if features == "nystroem":
                 axes["n_components"] = grid.n_components or (default_components(profile.n_samples),)

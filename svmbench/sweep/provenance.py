@@ -17,6 +17,7 @@ import svmbench
 from svmbench.data.dataset import Dataset
 from svmbench.data.prepare import scaling_note
 from svmbench.data.splits import Splits
+from svmbench.engine.scoring import ABOUT_ONE_CLASS
 from svmbench.recommender import Recommendation
 from svmbench.records import FORMAT_VERSION, Advice, Manifest
 from svmbench.settings import Execution, Settings
@@ -64,6 +65,10 @@ def make_manifest(
     settings: Settings, execution: Execution, dataset: Dataset, splits: Splits, n_runs: int, advice: Recommendation
 ) -> Manifest:
     now, n_classes = datetime.now(UTC), len(dataset.schema.classes)
+    notes = [scaling_note(dataset, settings.scale)]
+    if settings.scoring in ABOUT_ONE_CLASS and n_classes == 2:
+        positive = dataset.schema.classes[dataset.positive]
+        notes.append(f"{settings.scoring} is that of the class '{positive}'. dataset.positive chooses the other.")
     return Manifest(
         format_version=FORMAT_VERSION,
         sweep_id=f"{now:%Y%m%d-%H%M%S}-{secrets.token_hex(3)}",
@@ -74,7 +79,7 @@ def make_manifest(
         dataset=dataset.name,
         data_hash=dataset.fingerprint,
         split_hash=splits.fingerprint,
-        data_summary=[*dataset.summary, *splits.notes, *filter(None, [scaling_note(dataset, settings.scale)])],
+        data_summary=[*dataset.summary, *splits.notes, *filter(None, notes)],
         classes=list(dataset.schema.classes),
         train_class_sizes=np.bincount(dataset.y[splits.train], minlength=n_classes).tolist(),
         test_class_sizes=np.bincount(dataset.y[splits.test], minlength=n_classes).tolist(),

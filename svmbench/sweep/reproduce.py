@@ -12,9 +12,12 @@ from svmbench.settings import DatasetSpec, Execution, SolverSpec
 from svmbench.sweep.folder import Folder
 from svmbench.sweep.launch import run_sweep
 from svmbench.sweep.terminal import say
+from svmbench.wording import listing, plural
 
 SCORE_TOLERANCE, COUNT_TOLERANCE, ROW_TOLERANCE = 0.002, 0.01, 2
 MOST_LISTED = 20
+TRAINING_SCORES, TEST_SCORES = ("cv_score", "cv_accuracy", "train_accuracy"), ("test_score", "test_accuracy")
+COMPARED = ("index", "status", "fit_seconds", "n_support", *TRAINING_SCORES, *TEST_SCORES)
 
 
 def reproduce(
@@ -25,6 +28,10 @@ def reproduce(
     solvers = tuple(_vouched(spec, own_solver) for spec in config.settings.solvers)
     dataset = _relocated(config.settings.dataset, folder, moved)
     before = folder.results()
+    if not before:
+        raise UserError(f"{folder.path} has no results to compare with. Finish its sweep with resume=true.")
+    if lost := [name for name in COMPARED if name not in before[0]]:
+        raise UserError(f"{folder.path / 'results.csv'} has lost these columns: {listing(lost)}. Restore the file.")
     again = run_sweep(replace(config.settings, solvers=solvers, dataset=dataset), execution, manifest.data_hash)
     say("", f"Compared with sweep {manifest.sweep_id}:")
     return _compare(manifest, again.manifest(), before, again.results(), [r.run.name for r in again.records()])
@@ -77,8 +84,7 @@ def _changes(manifest: Manifest, old: dict[str, str], new: dict[str, str]) -> It
     if old["status"] != new["status"]:
         yield f"status {old['status']} → {new['status']}", False
     train_rows, test_rows = sum(manifest.train_class_sizes), max(sum(manifest.test_class_sizes), 1)
-    rows = {"cv_score": train_rows, "cv_accuracy": train_rows, "train_accuracy": train_rows}
-    rows |= {"test_score": test_rows, "test_accuracy": test_rows}
+    rows = dict.fromkeys(TRAINING_SCORES, train_rows) | dict.fromkeys(TEST_SCORES, test_rows)
     for name in (*rows, "n_support"):
         if old[name] and new[name] and float(old[name]) != float(new[name]):
             was, now = float(old[name]), float(new[name])
@@ -124,5 +130,6 @@ def _compare(
         say(f"The results do not match: {len(differences)} values differ.")
     else:
         how = "identical" if identical else "within 0.002 or two rows, and 1% or two vectors"
-        say(f"The results match: scores and support-vector counts of {len(before) - len(timeouts)} runs are {how}.")
+        compared = f"{len(before) - len(timeouts):,} of {plural(old.n_runs, 'run')}"
+        say(f"The results match: scores and support-vector counts of {compared} are {how}.")
     return not differences

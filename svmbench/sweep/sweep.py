@@ -15,8 +15,7 @@ from svmbench.engine.process import ChildFailed
 from svmbench.engine.runner import Runner
 from svmbench.engine.workload import Workload
 from svmbench.errors import UserError, missing_module
-from svmbench.profiles import profile_of_dataset
-from svmbench.recommender import advise, data_words
+from svmbench.profiles import advice_for, profile_of_dataset
 from svmbench.records import Findings, RunRecord, ranked, simplicity
 from svmbench.report.write import write_report
 from svmbench.settings import Execution, Settings
@@ -47,7 +46,7 @@ class Sweep:
             splits = make_splits(dataset, settings.cv, settings.test_size, settings.seed)
             self.profile = profile_of_dataset(dataset, settings.scale, splits.train)
         check_scorer(settings.scoring, len(dataset.schema.classes), self.backends)
-        advice = advise(self.profile, settings.rules, data_words(settings.dataset, settings.scale))
+        advice = advice_for(dataset, settings, splits.train)
         self.runs = plan_runs(settings, self.backends, self.profile, advice.rule)
         threaded = frozenset(name for name, backend in self.backends.items() if backend.threaded)
         self.workload = Workload(

@@ -12,15 +12,14 @@ from rich.table import Table
 from svmbench.records import RunRecord, SavedSweep, ranked
 from svmbench.report import wording
 from svmbench.report.verdict import headline
-from svmbench.wording import plural
+from svmbench.wording import plural, printable
 
 LEADERS = 10
 
 
 def say(*lines: str) -> None:
     for line in lines:
-        # A label could hold a terminal's control codes.
-        print("".join(c if c.isprintable() else repr(c)[1:-1] for c in line), flush=True)
+        print(printable(line), flush=True)
 
 
 def warn(message: str) -> None:

@@ -53,7 +53,7 @@ class Address:
 
     @classmethod
     def of_file(cls, path: Path) -> "Address":
-        return cls(SQLITE + quote(str(path.expanduser().resolve())))
+        return cls(SQLITE + quote(str(Path(os.path.expanduser(path)).resolve())))
 
     @property
     def file(self) -> Path | None:

@@ -16,6 +16,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.svm import SVC
 
+from svmbench.sweep.folder import Folder
+
 FILE = "客户 (1).csv"
 
 
@@ -113,3 +115,18 @@ def test_libsvm_files_give_scikit_learns_test_accuracy(project):
     expected = SVC(gamma="auto").fit(X[:200], y[:200])
     assert project.results().test_accuracy[0] == expected.score(X[200:], y[200:])
     assert list(predicted(project, project.sweeps()[0], "set.t").prediction) == list(2 * expected.predict(X[200:]) - 1)
+
+
+def test_recall_is_the_rare_classes_and_a_files_name_may_start_with_a_tilde(project):
+    rows = customers(300, 0).replace({"=left": "churned", "None": "stayed"})
+    rows.to_csv(project.path / "~rows.csv", index=False)
+    words = ("dataset.path=~rows.csv", "dataset.target=left", "scoring=recall", "C=1", "gamma=0.5", "output_dir=out")
+    assert "recall is that of the class 'churned'" in project.run(*words).stdout
+    (record,) = Folder(project.path / "out").records()
+    churned = {predicted: count for truth, predicted, count in record.test_confusion if truth == 0}
+    assert record.test_score == pytest.approx(churned[0] / sum(churned.values()))
+    assert len(predicted(project, "out", "~rows.csv")) == 300
+
+    results = project.path / "out" / "results.csv"
+    results.write_text(results.read_text().partition("\n")[0])
+    assert "no results to compare" in project.run("reproduce", "out", code=2).stderr

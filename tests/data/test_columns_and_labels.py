@@ -3,34 +3,15 @@ import pickle
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet
 import pytest
+from tables import BASE, N, cycle
 
 from svmbench.data.dataset import UNSEEN, Schema
 from svmbench.data.load import load_dataset
-from svmbench.data.new_rows import read_new_rows, rows_from_frame
 from svmbench.errors import UserError
 from svmbench.settings import DatasetSpec
-
-N = 60
-BASE = {"x": np.linspace(0.5, 9.5, N), "y": ["a", "b"] * (N // 2)}
-
-
-def cycle(*cells):
-    return [cells[i % len(cells)] for i in range(N)]
-
-
-@pytest.fixture
-def save(tmp_path):
-    def write(columns, name="table.csv"):
-        pd.DataFrame(columns).to_csv(tmp_path / name, index=False)
-        return str(tmp_path / name)
-
-    return write
-
-
-@pytest.fixture
-def load(save):
-    return lambda columns, **keys: load_dataset(DatasetSpec("file", save(BASE | columns), **{"target": "y"} | keys))
 
 
 @pytest.mark.parametrize(
@@ -45,6 +26,9 @@ def load(save):
         ("joined", cycle("2024-01-31", "2024-02-01"), "dates or times"),
         ("joined", cycle("31.01.2024", "1 Feb 2024", "2/3/24 10:00"), "dates or times"),
         ("order_date", cycle(20240131, 20240201), "dates or times"),
+        ("born", cycle(19820101, 19991231), "dates or times"),
+        ("customer_no", range(5000, 5000 + 3 * N, 3), "row numbers or identifiers"),
+        ("n", ["", *range(1, N)], "row numbers or identifiers"),
         ("note", [f"called {i} times about a bill" for i in range(N)], "free text"),
         ("spare", cycle(""), "empty"),
     ],
@@ -60,6 +44,7 @@ def test_what_is_no_feature_is_left_out_and_named(load, name, cells, reason):
     [
         ("has_phone", cycle(0, 1), cycle(0, 1)),
         ("paid", [i * i for i in range(N)], [i * i for i in range(N)]),
+        ("sales_to_date", cycle(30_000, 90_000), cycle(30_000, 90_000)),
         ("share", cycle("5%", "12.5 %"), cycle(0.05, 0.125)),
         ("dose", cycle("1", "None", "-"), cycle(1, np.nan, np.nan)),
     ],
@@ -73,6 +58,9 @@ def test_numbers(load, name, cells, values):
     [
         (("Yes", "yes ", "No", "no"), ("no", "yes"), (1, 1, 0, 0)),
         (("AA", "Aa", "aa"), ("AA", "Aa", "aa"), (0, 1, 2)),
+        (("AA", "Aa", "aa", "unknown"), ("AA", "Aa", "aa", "unknown"), (0, 1, 2, 3)),
+        (("AaBb", "aabb"), ("AaBb", "aabb"), (0, 1)),
+        (("Y", "y", "N"), ("n", "y"), (1, 1, 0)),
         (("None", "Brick", "", "n/a"), ("brick", "none"), (1, 0, np.nan, np.nan)),
         (("NA", "EU", ""), ("EU", "NA"), (1, 0, np.nan)),
         (("2", "4", "more"), ("2", "4", "more"), (0, 1, 2)),
@@ -85,7 +73,13 @@ def test_categories(load, cells, categories, codes):
 
 
 @pytest.mark.parametrize(
-    "cells", [[*cycle(1, 2, 3)[1:], "two"], [f"{i} kg" for i in range(N)], [*range(20), *["pending"] * 40]]
+    "cells",
+    [
+        [*cycle(1, 2, 3)[1:], "two"],
+        [*cycle(0, 1, 2)[3:], *["unknown"] * 3],
+        [f"{i} kg" for i in range(N)],
+        [*range(20), *["pending"] * 40],
+    ],
 )
 def test_words_never_turn_numbers_into_categories_unasked(load, cells):
     with pytest.raises(UserError, match=r"column 'c'.*not a number"):
@@ -131,6 +125,44 @@ def test_messages_name_the_cause(load, columns, keys, message):
         load(columns, **keys)
 
 
+def test_a_measurement_that_looks_like_a_counter_can_be_kept(load):
+    assert load({"price": range(100, 100 + N)}, numeric=("Price",)).X[:, 1].tolist() == list(range(100, 100 + N))
+
+
+def test_a_long_table_is_judged_as_a_short_one(tmp_path):
+    n = 30_000
+    rows = np.arange(n)
+    columns = {"y": rows % 2, "x": rows / 7, "ref": [f"r{i}" for i in rows], "shop": [f"s{i % 9000}" for i in rows]}
+    pd.DataFrame(columns | {"day": "2024-01-31", "fee": [f"${i * 3.7:.2f}" for i in rows]}).to_csv(
+        tmp_path / "t", index=False
+    )
+    assert load_dataset(DatasetSpec("file", str(tmp_path / "t"), target="y")).schema.names == ["x", "shop", "fee"]
+
+
+def test_parquet_columns_of_other_types_are_left_out_or_refused(tmp_path):
+    frame = pd.DataFrame(BASE | {"month": pd.period_range("2020-01", periods=N, freq="M"), "tags": [[1]] * N})
+    table = pa.Table.from_pandas(frame).append_column("key", pa.array([b"\xff" * 16] * N, pa.binary(16)))
+    pyarrow.parquet.write_table(table, path := str(tmp_path / "t"))
+    assert load_dataset(DatasetSpec("file", path, target="y")).schema.names == ["x"]
+    for target, message in ((None, "Likely: y"), ("tags", "not numbers or text")):
+        with pytest.raises(UserError, match=message):
+            load_dataset(DatasetSpec("file", path, target=target))
+
+
+@pytest.mark.parametrize(
+    ("cells", "named", "positive"),
+    [
+        (("stayed", "stayed", "churned"), None, "churned"),
+        (("stayed", "stayed", "churned"), "Stayed", "stayed"),
+        (("yes", "yes", "no"), None, "yes"),
+        (("1", "1", "0"), None, "1"),
+    ],
+)
+def test_the_positive_class(load, cells, named, positive):
+    dataset = load({"y": cycle(*cells)}, positive=named)
+    assert dataset.schema.classes[dataset.positive] == positive
+
+
 def test_a_test_file_is_appended_in_the_training_files_terms(load, save):
     test = save({"Y": ["b", "a"], "c": ["v", "new"], "x": [1, 2]}, "test.csv")
     dataset = load({"c": cycle("u", "v")}, test_path=test)
@@ -150,39 +182,3 @@ def test_groups_are_no_feature_and_everything_can_be_saved(load):
     assert (dataset.schema.names, dataset.groups.tolist()) == (["x", "c"], cycle(1, 0, 2))
     assert Schema.from_json(json.loads(json.dumps(dataset.schema.to_json()))) == dataset.schema
     assert pickle.loads(pickle.dumps(dataset)).schema == dataset.schema
-
-
-def test_new_rows_and_a_frame_of_them_agree(load, tmp_path):
-    columns = {"zone": cycle("01", "2", "1.50"), "vip": cycle("TRUE", "FALSE"), "roof": cycle("None", "Tile")}
-    schema = load(columns, categorical=("zone",)).schema
-    path = tmp_path / "new.csv"
-    path.write_text("id, roof ,VIP,zone,x\n007,None,TRUE,01,3\n008,Slate,FALSE,1.50,\n009,Tile,TRUE,,-1\n")
-    expected = [[3, 0, 1, 0], [np.nan, 1, 0, UNSEEN], [-1, np.nan, 1, 1]]
-    X, kept = read_new_rows(str(path), schema, keep=["id"])
-    np.testing.assert_array_equal(X, expected)
-    np.testing.assert_array_equal(rows_from_frame(pd.read_csv(path), schema), expected)
-    assert kept == {"id": ["007", "008", "009"]}
-
-
-def test_new_rows_must_have_every_column_and_real_numbers(load, save):
-    schema = load({"u": cycle(1, 5), "v": cycle(2, 7)}).schema
-    with pytest.raises(UserError, match="lacks 2 columns of the training data: u, v"):
-        read_new_rows(save({"x": [1], "w": [2]}, "new.csv"), schema)
-    with pytest.raises(UserError, match="row 2, column 'v': 'high' is not a number"):
-        read_new_rows(save({"x": [1], "u": [2], "v": ["high"]}, "new.csv"), schema)
-    assert rows_from_frame(np.array([[1, 2, 3]]), schema).tolist() == [[1, 2, 3]]
-    with pytest.raises(UserError, match="rows of 3 values"):
-        rows_from_frame(np.ones((1, 2)), schema)
-
-
-def test_new_rows_inherit_a_decimal_comma(tmp_path):
-    (tmp_path / "old").write_text("x;z;y\n0,5;1;a\n1,25;2;b\n")
-    (tmp_path / "new").write_text("x;z\n1,234;1.234\n")
-    schema = load_dataset(DatasetSpec("file", str(tmp_path / "old"), target="y")).schema
-    assert read_new_rows(str(tmp_path / "new"), schema)[0].tolist() == [[1.234, 1234]]
-
-
-@pytest.mark.parametrize("name", ["body mass", "Body Mass (kg, dry)"])
-def test_new_rows_of_a_single_column(load, save, name):
-    schema = load({name: cycle(1.5, 2.5)}, drop=("x",)).schema
-    assert read_new_rows(save({name: [3, 4.5]}, "new.csv"), schema)[0].tolist() == [[3], [4.5]]

@@ -56,6 +56,10 @@ SAVED = {
     "title": "Churn, March\n\n" + CLEAN,
     "sep line": "sep=;\n" + EUROPEAN,
     "total": CLEAN + "Total,1197.375,,\n",
+    "subtotal": CLEAN + "Subtotal,1197.375,,\n",
+    "quoted decimal commas": CLEAN.replace("1200.5", '"1200,5"')
+    .replace("-3.25", '"-3,25"')
+    .replace("0.125", '"0,125"'),
     "padding": CLEAN.replace(",", " , ").replace("New York ", '"New York"'),
     "letter case": CLEAN.replace("left", "LEFT").replace("27,,Oslo", "27,,OSLO"),
     "trailing separator": HEADER + "\n" + BODY.replace("\n", ",\n"),
@@ -195,3 +199,16 @@ def test_rows_far_below_the_header_are_read_like_the_first(tmp_path):
     assert load(tmp_path, text + '"1,234.5",no\n').X[-2:, 0].tolist() == [1.5, 1234.5]
     with pytest.raises(UserError, match="row 302, column 'x': 'low' is not a number"):
         load(tmp_path, text + "low,no\n")
+
+
+def test_a_cell_too_many_in_each_row_does_not_shift_the_columns(tmp_path):
+    with pytest.raises(UserError, match="row 2: it has 4 cells, and the header"):
+        load(tmp_path, "left,kids,height\n0,2,1,61\n1,0,1,80\n0,1,1,75\n")
+
+
+def test_a_quoted_comma_in_one_column_does_not_multiply_another(tmp_path):
+    content = 'lat,answers,left\n56.849,"3,5",no\n41.171,"1,2",yes\n'
+    with pytest.raises(UserError, match=r"'56\.849' could have a decimal mark"):
+        load(tmp_path, content)
+    for key in ("drop", "categorical"):
+        assert load(tmp_path, content, **{key: ("answers",)}).X[:, 0].tolist() == [56.849, 41.171]

@@ -108,3 +108,12 @@ def test_only_untimed_work_overlaps(first, second, overlap):
         threading.Thread(target=enter).start()
         assert entered.wait(10 if overlap else 0.2) == overlap
     assert entered.wait(10)
+
+
+def test_a_classifier_without_a_kernel_still_has_its_gamma_swept():
+    words = ("+solver.prop._target_=sklearn.semi_supervised.LabelPropagation", "gamma=[1,2]")
+    _, backends = planned(*words)
+    backends["prop"].parameters -= {"kernel"}
+    settings = settings_of(compose(sort_words(words)))
+    runs = plan_runs(settings, {"prop": backends["prop"]}, Profile(100, 2, 2.0), 2)
+    assert [(run.kernel, backends["prop"].estimator(run, settings, 1).gamma) for run in runs] == [(None, 1), (None, 2)]

@@ -70,8 +70,9 @@ def test_labels_stay_text_in_markdown(odd, tmp_path):
 def test_stale_figures_go_and_failures_keep_their_reasons(tmp_path):
     write_report(sweep_of([record()]), tmp_path)
     assert figures(tmp_path) == {"confusion"}
+    (tmp_path / "figures" / "mine.png").touch()
     write_report(sweep_of([RunRecord(Run(0, "qp", "rbf", 1.0), "failed", "out of\nmemory")]), tmp_path)
-    assert figures(tmp_path) == set()
+    assert figures(tmp_path) == {"mine"}
     assert "| qp rbf C=1 | failed | out of memory |" in (tmp_path / "report.md").read_text(encoding="utf-8")
 
 

@@ -5,10 +5,11 @@ import pytest
 from saved_sweeps import record, sweep_of
 from scipy import stats
 
-from svmbench.report.agreement import contests
+from svmbench.report.agreement import contests, shared_contests, warnings
 from svmbench.report.comparison import problems
 from svmbench.report.inference import corrected_t_test, performance_ratios, wilson_interval
-from svmbench.report.section_solvers import shared_contests, totals, warnings
+from svmbench.report.section_solvers import totals
+from svmbench.report.verdict import headline
 
 
 @pytest.mark.parametrize(("correct", "total"), [(0, 10), (27, 30), (30, 30), (1, 1), (3911, 4000)])
@@ -66,12 +67,19 @@ def test_what_is_flagged(records, flagged):
     assert bool(warnings(sweep_of(records))) == flagged
 
 
+def test_only_the_solver_that_is_off_is_blamed():
+    sloppy = record(0.9, "sloppy", "rbf", 1.0, fit_seconds=1.0, dual_objective=90.0, kkt_violation=0.4)
+    sweep = sweep_of([sloppy, *pair()])
+    assert shared_contests(sweep)[0].dissenters == ["sloppy"]
+    assert any("sloppy departs" in line for line in headline(sweep))
+
+
 def test_speed_up_is_a_geometric_mean_beside_threads_and_cpu_time():
     records = pair(fit_seconds=0.5, fit_cpu_seconds=1, threads=2)
     records += pair(C=10, fit_seconds=0.125, fit_cpu_seconds=0.25, threads=2)
     table = totals(shared_contests(sweep_of(records)))
     smo = dict(zip((column.title for column in table.columns), table.rows[1].cells, strict=True))
-    assert (smo["Speed-up over sklearn"], smo["Threads"], smo["Total CPU time"]) == ("4.00×", "2", "1.25 s")
+    assert (smo["Speed-up over sklearn"], smo["Threads allowed"], smo["Total CPU time"]) == ("4.00×", "2", "1.25 s")
 
 
 def test_no_speed_up_across_hosts():
