@@ -14,6 +14,7 @@ from svmbench.data.numerals import Numbers, checked_numbers, parse_numbers
 from svmbench.data.roles import UNUSABLE, examine
 from svmbench.data.table import Table
 from svmbench.errors import UserError
+from svmbench.solvers.threads import spans, thread_map
 from svmbench.wording import list_option, listing
 
 
@@ -71,6 +72,10 @@ def read_features(
 def side_by_side(columns: Sequence[np.ndarray]) -> np.ndarray:
     """np.column_stack, in blocks of rows that stay in the processor's cache."""
     X = np.empty((len(columns[0]), len(columns)))
-    for start in range(0, len(X), BLOCK_ROWS):
-        X[start : start + BLOCK_ROWS] = np.array([column[start : start + BLOCK_ROWS] for column in columns]).T
+
+    def fill(part: slice) -> None:
+        for start in range(part.start, part.stop, BLOCK_ROWS):
+            X[start : start + BLOCK_ROWS] = np.array([column[start : start + BLOCK_ROWS] for column in columns]).T
+
+    thread_map(fill, spans(len(X), 32 * BLOCK_ROWS), pa.cpu_count())
     return X

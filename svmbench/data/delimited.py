@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
+from svmbench.data.limits import MEMORY_PER_TEXT_COLUMN, check_memory
 from svmbench.data.numerals import MISSING, MISSING_CELLS, shown_marks
 from svmbench.data.table import HEAD_ROWS, NumberedRow, Table, find_header, folded, table_below_header, text_columns
 from svmbench.errors import UserError
@@ -33,6 +34,7 @@ def read_delimited(source: str, data: bytes, encoding: str, expected: Sequence[s
         header = ["", *header]
     while len(header) > 1 and not header[-1].strip() and not any(any(r[len(header) - 1 :]) for r in body):
         header = header[:-1]
+    check_memory(source, MEMORY_PER_TEXT_COLUMN * len(header))
     top = [*head[: n_top - 1], header]
     marks = shown_marks(cell for row in body for cell in row[:HEAD_ROWS])
     # Only a mark that no column's role could put in doubt is used while reading.

@@ -11,6 +11,7 @@ ALWAYS_DENSE_CELLS = 10_000_000
 DENSE_SHARE = 0.25
 BLOCK_ROWS = 2048  # worked on at a time, where all rows at once would need a second copy
 MEMORY_PER_FILE_BYTE = 4  # the bytes, their text, the cells and the numbers
+MEMORY_PER_TEXT_COLUMN = 30_000  # Arrow's buffers, however few the rows
 
 
 def stays_sparse(n_rows: int, n_columns: int, n_stored: int) -> bool:
