@@ -1,6 +1,6 @@
-"""How functions are compiled, and two scalar operations written so that loops over them vectorise.
+"""How functions are compiled, and three operations that keep their inner loops quick.
 
-The operations are LLVM instructions rather than Numba functions because they keep the precision of
+The scalar ones are LLVM instructions rather than Numba functions because they keep the precision of
 their argument, where Numba would widen float32 at the first constant.
 """
 
@@ -11,21 +11,22 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import njit, types
-from numba.extending import intrinsic
+from numba.extending import intrinsic, register_jitable
 from numpy.polynomial import Chebyshev, Polynomial
 
 INDEX_BITS = 12
 INDEX_MASK = (1 << INDEX_BITS) - 1
+# No `fastmath` as a whole: it would assume away the infinities that report an overflow.
+_OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"contract", "nsz"}, "no_cfunc_wrapper": True}
+inner: Any = register_jitable(**_OPTIONS)  # for what only compiled code calls: with no wrapper, it compiles sooner
 
 
 def compiled(function: Callable[..., Any]) -> Any:
     """Compile without the GIL, and keep the machine code on disk if any cache folder can be written."""
-    # No `fastmath` as a whole: it would assume away the infinities that report an overflow.
-    options = {"nogil": True, "error_model": "numpy", "fastmath": {"contract", "nsz"}}
     try:
-        return njit(cache=True, **options)(function)
+        return njit(cache=True, **_OPTIONS)(function)
     except RuntimeError:
-        return njit(**options)(function)
+        return njit(**_OPTIONS)(function)
 
 
 @intrinsic
@@ -75,3 +76,24 @@ def rank_key(_: Any, value: Any, index: Any) -> Any:
         return builder.or_(ordered, builder.trunc(arguments[1], integer))
 
     return types.Integer.from_bitwidth(width)(value, types.int64), emit
+
+
+@intrinsic
+def borrowed(_: Any, argument: Any) -> Any:
+    """The same array, or tuple that holds arrays, without reference counts. Only for a function's arguments.
+
+    Numba counts each slice with an atomic instruction, which costs more than a short loop over that slice.
+    """
+
+    def emit(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        def uncounted(kind: Any, value: Any) -> Any:
+            if isinstance(kind, types.Array):
+                place = context.data_model_manager[kind].get_field_position("meminfo")
+                return builder.insert_value(value, value.type.elements[place](None), place)
+            for place, part in enumerate(kind if isinstance(kind, types.BaseTuple) else ()):
+                value = builder.insert_value(value, uncounted(part, builder.extract_value(value, place)), place)
+            return value
+
+        return uncounted(argument, arguments[0])
+
+    return argument(argument), emit

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 from scipy.spatial.distance import cdist
 
-from svmbench.solvers.compiled import compiled
+from svmbench.solvers.compiled import borrowed, compiled
 from svmbench.solvers.kernels import Array, Formula, Kernel, Matrix, kernel_block, kernel_row, squared_norms
 from svmbench.solvers.threads import Result, spans, thread_map
 
@@ -23,6 +23,7 @@ def _add_weighted(
     formula: Formula, dots: Array, point_norms: Array, row_norms: Array, weights: Array, bounds: Array, sums: Array
 ) -> None:
     """sums[group, row] += Σ K(point, row)·weights[point] over a tile of `dots`, which is points × rows."""
+    dots, point_norms, row_norms, weights, sums = borrowed((dots, point_norms, row_norms, weights, sums))
     n_points, n_rows = dots.shape
     values, product = np.empty((STRIP, n_rows)), np.empty(sums.shape[1:])
     for group in range(len(bounds) - 1):

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from svmbench.solvers.compiled import compiled, exp_of_negative
+from svmbench.solvers.compiled import borrowed, compiled, exp_of_negative, inner
 
 Array: TypeAlias = NDArray[Any]
 Matrix: TypeAlias = Any  # a two-dimensional array, or SciPy's CSR
@@ -47,7 +47,7 @@ def squared_norms(X: Matrix) -> Array:
     return np.einsum("ij,ij->i", X, X)
 
 
-@compiled
+@inner
 def kernel_row(formula: Formula, dots: Array, norm: float, norms: Array, out: Array) -> None:
     """K(x, z) for each z, from ⟨x,z⟩, ‖x‖² and ‖z‖², at the precision of `out`, which is not `dots`."""
     real = out.dtype.type
@@ -74,5 +74,6 @@ def kernel_row(formula: Formula, dots: Array, norm: float, norms: Array, out: Ar
 
 @compiled
 def kernel_block(formula: Formula, dots: Array, row_norms: Array, column_norms: Array, out: Array) -> None:
+    dots, column_norms, out = borrowed((dots, column_norms, out))
     for row in range(len(dots)):
         kernel_row(formula, dots[row], row_norms[row], column_norms, out[row])

@@ -5,28 +5,31 @@ The step and the choice of the pair are those of Fan, Chen and Lin (JMLR 6, 2005
 
 import numpy as np
 
-from svmbench.solvers.compiled import INDEX_MASK, compiled, rank_key
+from svmbench.solvers.compiled import INDEX_MASK, borrowed, compiled, inner, rank_key
 from svmbench.solvers.kernels import Array, kernel_row
+from svmbench.solvers.smo.newton import newton_steps
 from svmbench.solvers.smo.source import DENSE, Source, inner_products, take_points
 from svmbench.solvers.smo.state import SIZE, WIDTH, Block, Cache, Iterate
 
 LANES = 64  # blocks are padded to a multiple of this, so that no loop has a scalar tail
 EXCLUDED = 1e30  # added to a gradient to keep its point out of a choice
 PIECE_ROWS = 192
+LOOK_EVERY = 64  # steps, between looks at whether Newton's would pay
 CHEAP, DEAR = 6, 24  # source.cost; a cheap value is computed faster than it is fetched from a cached row
 
 
 @compiled
 def fill_block(source: Source, cache: Cache, block: Block, start: int, stop: int) -> None:
     """Fill those of the block's rows start..stop that are not better fetched from the cache on demand."""
+    source, cache, block = borrowed((source, cache, block))
     size, width, members = block.counts[SIZE], block.counts[WIDTH], block.members
     K = block.kernel[: width * width].reshape((width, width))
-    cheap = source.layout == DENSE and source.cost <= CHEAP
+    cheap = source.layout == DENSE and source.cost <= CHEAP and not cache.keeps_bounded
     # Where values are dear, those against a cached point come from its row, since K is symmetric.
     dear = source.cost > DEAR
     row_places, rows = np.empty(width, np.int64), np.empty(width, np.int64)
     column_places, columns = np.empty(width, np.int64), np.empty(width, np.int64)
-    norms, values = np.empty(width, K.dtype), np.empty(width, K.dtype)
+    norms, values, room = block.scratch[:width], block.scratch[width : 2 * width], block.scratch[2 * width :]
     n_rows = n_columns = 0
     for t in range(width):
         point = members[t]
@@ -44,10 +47,10 @@ def fill_block(source: Source, cache: Cache, block: Block, start: int, stop: int
         return
 
     right = take_points(source, columns[:n_columns])
-    products = np.empty((min(n_rows, PIECE_ROWS), n_columns), K.dtype)
     for first in range(0, n_rows, PIECE_ROWS):
         piece = rows[first : min(first + PIECE_ROWS, n_rows)]
-        inner_products(source, piece, take_points(source, piece), columns[:n_columns], right, products[: len(piece)])
+        products = room[: len(piece) * n_columns].reshape((len(piece), n_columns))
+        inner_products(source, piece, take_points(source, piece), columns[:n_columns], right, products)
         for r in range(len(piece)):
             t = row_places[first + r]
             kernel_row(source.formula, products[r], source.norms[piece[r]], norms, values[:n_columns] if dear else K[t])
@@ -60,7 +63,7 @@ def fill_block(source: Source, cache: Cache, block: Block, start: int, stop: int
             K[row_places[r], t] = cache.rows[slot, rows[r]]
 
 
-@compiled
+@inner
 def solve_block(
     iterate: Iterate, cache: Cache, block: Block, bias: float, target: float, most_steps: int, beta: Array
 ) -> int:
@@ -84,7 +87,23 @@ def solve_block(
     least_curvature = real(1e-12 * flattest if flattest > 0 else 1e-12)
     gain_scale = real(1 / target)
 
+    free, last_newton = np.empty(width, np.int64), 0
     for steps in range(most_steps):
+        if steps % LOOK_EVERY == 0 and steps > last_newton:
+            n_free = 0
+            for t in range(size):
+                free[n_free] = t
+                n_free += filled[t] & (no_rise[t] + no_fall[t] == 0)
+            # Once SMO has spent about what they cost, so that at worst they double the time.
+            if n_free > 2 and 5 * (steps - last_newton) * (width + 64) > n_free**2 * (n_free + 40):
+                convex = newton_steps(K, g, free[:n_free], beta, lower, upper)
+                last_newton, best = (steps if convex else most_steps), rank_key(real(-EXCLUDED), 0)
+                for t in range(size):
+                    no_rise[t], no_fall[t] = (
+                        (0 if beta[t] < upper[t] else EXCLUDED),
+                        (0 if beta[t] > lower[t] else EXCLUDED),
+                    )
+                    best = max(best, rank_key(g[t] - no_rise[t], t))
         # i has the largest gradient among the points that may rise.
         i = best & INDEX_MASK
         if not filled[i]:

@@ -11,9 +11,9 @@ import numpy as np
 from svmbench.solvers.expansion import Basis
 from svmbench.solvers.kernels import Array
 from svmbench.solvers.problem import DualProblem
-from svmbench.solvers.smo.block import DEAR, LANES, fill_block
+from svmbench.solvers.smo.block import DEAR, LANES, PIECE_ROWS, fill_block
 from svmbench.solvers.smo.rounds import FILL_DUE, PAUSED, UPDATE_DUE, run_rounds
-from svmbench.solvers.smo.rows import update_gradient
+from svmbench.solvers.smo.rows import TILE_COLUMNS, TILE_ROWS, update_gradient
 from svmbench.solvers.smo.source import make_source
 from svmbench.solvers.smo.state import (
     MISSING,
@@ -72,8 +72,13 @@ class Descent:
             filled=np.empty(capacity, np.bool_),
             moved=np.empty(capacity, np.int64),
             change=np.empty(capacity + 3),
+            scratch=np.empty(max((PIECE_ROWS + 2) * capacity, (min(n, TILE_ROWS) + 1) * TILE_COLUMNS), dtype),
             counts=np.zeros(N_COUNTS, np.int64),
         )
+        self._scratches = [
+            self._block.scratch,
+            *(np.empty_like(self._block.scratch) for _ in range(problem.threads - 1)),
+        ]
 
     def run(self, iterate: Iterate, tol: float, most_steps: int) -> tuple[int, int]:
         """Improve `iterate` in place. Returns why it stopped, and the steps taken."""
@@ -88,7 +93,7 @@ class Descent:
             outcome, highest, lowest = last
             stop_if_abandoned()
             if outcome == FILL_DUE:
-                self._in_threads(partial(fill_block, self.source, self._cache, block), counts[WIDTH])
+                self._in_threads(partial(fill_block, self.source, self._cache), block, counts[WIDTH])
                 continue
             if outcome == UPDATE_DUE:
                 self._update(iterate, block)
@@ -150,9 +155,10 @@ class Descent:
             count = block.counts[MOVED]
             iterate.gradient[:] -= self._X @ (self._X[block.moved[:count]].T @ block.change[:count])
             return
-        self._in_threads(partial(update_gradient, self.source, iterate, self._cache, block), len(iterate.beta))
+        self._in_threads(partial(update_gradient, self.source, iterate, self._cache), block, len(iterate.beta))
 
-    def _in_threads(self, work: Callable[[int, int], None], length: int) -> None:
+    def _in_threads(self, work: Callable[[Block, int, int], None], block: Block, length: int) -> None:
         threads = self.problem.threads
         pieces = spans(int(length), math.ceil(length / threads / LANES) * LANES)
-        thread_map(lambda span: work(span.start, span.stop), pieces, threads)
+        jobs = [(block._replace(scratch=own), s.start, s.stop) for own, s in zip(self._scratches, pieces, strict=False)]
+        thread_map(lambda job: work(*job), jobs, threads)

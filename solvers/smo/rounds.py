@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from svmbench.solvers.compiled import compiled
+from svmbench.solvers.compiled import borrowed, compiled, inner
 from svmbench.solvers.smo.block import LANES, fill_block, solve_block
 from svmbench.solvers.smo.rows import reserve_slots, update_gradient
 from svmbench.solvers.smo.source import Source
@@ -26,7 +26,7 @@ NEARNESS = 0.3  # a point joins only if it is this share of the violation from t
 WORK_PER_CALL = 2e8  # kernel values touched before Python gets a turn, for Ctrl-C
 
 
-@compiled
+@inner
 def choose_block(iterate: Iterate, block: Block, per_side: int) -> tuple[float, float]:
     """Take the worst violators from each side, and the last block's free points.
 
@@ -101,6 +101,7 @@ def run_rounds(
 
     Returns the outcome, the largest gradient that may rise and the smallest that may fall.
     """
+    source, iterate, cache, block = borrowed((source, iterate, cache, block))
     n, counts, zero = len(iterate.beta), block.counts, np.int64(0)
     outcome, highest, lowest = last
     work = 0.0

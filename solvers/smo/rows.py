@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from svmbench.solvers.compiled import compiled
+from svmbench.solvers.compiled import borrowed, compiled, inner
 from svmbench.solvers.kernels import kernel_row
 from svmbench.solvers.smo.source import Source, inner_products, take_points
 from svmbench.solvers.smo.state import CLOCK, MISSING, MOVED, ROUNDS, SLOTS_USED, Block, Cache, Iterate
@@ -13,7 +13,7 @@ IDLE_ROUNDS = 3
 SWEEP_COLUMNS = 4096  # of the gradient, which then stays in L1
 
 
-@compiled
+@inner
 def reserve_slots(iterate: Iterate, cache: Cache, block: Block) -> None:
     """Find room for the rows about to be computed.
 
@@ -45,11 +45,11 @@ def reserve_slots(iterate: Iterate, cache: Cache, block: Block) -> None:
 @compiled
 def update_gradient(source: Source, iterate: Iterate, cache: Cache, block: Block, start: int, stop: int) -> None:
     """g −= K·change on the columns start..stop. Threads may take different columns."""
+    source, iterate, cache, block = borrowed((source, iterate, cache, block))
     moved, change, n_missing, n_moved = block.moved, block.change, block.counts[MISSING], block.counts[MOVED]
-    dtype = cache.rows.dtype
     if n_missing:
-        products = np.empty(min(n_missing, TILE_ROWS) * TILE_COLUMNS, dtype)
-        unkept, columns = np.empty(TILE_COLUMNS, dtype), np.empty(TILE_COLUMNS, np.int64)
+        unkept, products = block.scratch[:TILE_COLUMNS], block.scratch[TILE_COLUMNS:]
+        columns = np.empty(TILE_COLUMNS, np.int64)
         n_pieces = (n_missing + TILE_ROWS - 1) // TILE_ROWS
         for piece in range(n_pieces):
             first = n_missing * piece // n_pieces

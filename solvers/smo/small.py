@@ -5,7 +5,7 @@ Each is a single block in float64, so nothing is cached and no rounding needs me
 
 import numpy as np
 
-from svmbench.solvers.compiled import compiled
+from svmbench.solvers.compiled import borrowed, compiled, inner
 from svmbench.solvers.kernels import Array, Formula, kernel_row, squared_norms
 from svmbench.solvers.problem import ProblemBatch, SolutionBatch, bias_interval, optimal_bias
 from svmbench.solvers.smo.block import LANES, solve_block
@@ -48,6 +48,7 @@ def solve_batch(batch: ProblemBatch) -> SolutionBatch:
         np.ones(room, bool),
         places,
         reals,
+        reals,
         np.zeros(N_COUNTS, np.int64),
     )
     problems = batch.rows, batch.starts, batch.y, batch.weights, batch.Cs
@@ -71,6 +72,7 @@ def _solve_each(
     block: Block,
     found: SolutionBatch,
 ) -> None:
+    points, y, cache, block = borrowed((points, y, cache, block))
     room = len(block.members)
     taken, taken_norms, products = np.empty((room, points.shape[1])), np.empty(room), np.empty(room * room)
     iterate, moved = Iterate(np.empty(room), np.empty(room), np.empty(room), np.empty(room)), np.empty(room)
@@ -113,7 +115,7 @@ def _solve_each(
                 found.beta[c, first + t] = beta[t]
 
 
-@compiled
+@inner
 def _refresh(K: Array, y: Array, beta: Array, g: Array) -> tuple[float, float, float]:
     """Recompute the gradient. Returns the outputs' spread, ‖w‖² and Σα."""
     for t in range(len(y)):

@@ -1,7 +1,7 @@
 """SMO's stopping logic: descend in float32, check in float64, and go on in float64 where needed."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -30,12 +30,17 @@ class SMO:
 
     def path(self, problems: Sequence[DualProblem]) -> Iterator[Solution]:
         """Each C starts from the last one's multipliers, and finds its kernel rows cached."""
-        path = None
+        path = final = None
         for problem in problems:
+            if final:
+                yield final
+                continue
             with blas_threads(1):
                 path = path or _Path(problem, rows_are_reused=len(problems) > 1)
                 solution = path.solve(problem, self._steps_for(problem))
             yield solution
+            if solution.converged and (solution.alpha < problem.C).all():  # a larger C would change nothing
+                final = replace(solution, iterations=0)
 
     solve_batch = staticmethod(solve_batch)
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from svmbench.solvers.compiled import compiled
+from svmbench.solvers.compiled import inner
 from svmbench.solvers.kernels import Array, Formula, Matrix, squared_norms
 from svmbench.solvers.problem import DualProblem, Samples
 from svmbench.solvers.threads import spans, thread_map
@@ -93,17 +93,17 @@ def _all_dots(problem: DualProblem, centred: bool) -> Array:
     return dots
 
 
-@compiled
+@inner
 def take_points(source: Source, rows: Array) -> Array:
     taken = np.empty((len(rows), source.points.shape[1]), source.points.dtype)
     for position in range(len(rows)):
-        point, out = source.points[rows[position]], taken[position]
-        for feature in range(len(out)):
-            out[feature] = point[feature]
+        row = np.uint64(rows[position])
+        for feature in range(taken.shape[1]):
+            taken[position, feature] = source.points[row, feature]
     return taken
 
 
-@compiled
+@inner
 def inner_products(source: Source, rows: Array, left: Array, columns: Array, right: Array, out: Array) -> None:
     """⟨x, z⟩ for the given rows and columns, whose dense points are `left` and `right`."""
     if source.layout == DENSE:
@@ -126,7 +126,7 @@ def inner_products(source: Source, rows: Array, left: Array, columns: Array, rig
         _sparse_products(source.indptr, source.indices, source.data, rows, columns, out)
 
 
-@compiled
+@inner
 def _sparse_products(indptr: Array, indices: Array, data: Array, rows: Array, columns: Array, out: Array) -> None:
     """Hash the rows' entries by feature, then stream the columns past them: only overlaps cost."""
     n_entries = 0

@@ -35,4 +35,5 @@ class Block(NamedTuple):
     filled: Array  # which rows of that matrix are there
     moved: Array  # the members that moved; the MISSING, whose rows must be computed, come first
     change: Array
+    scratch: Array  # for inner products; each thread has its own
     counts: Array
