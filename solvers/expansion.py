@@ -20,12 +20,19 @@ THREADED_FROM = 200_000  # kernel values; fewer take less time than waking a thr
 
 @compiled
 def _add_weighted(
-    formula: Formula, dots: Array, point_norms: Array, row_norms: Array, weights: Array, bounds: Array, sums: Array
+    formula: Formula,
+    dots: Array,
+    point_norms: Array,
+    row_norms: Array,
+    weights: Array,
+    bounds: Array,
+    sums: Array,
+    values: Array,
 ) -> None:
     """sums[group, row] += Σ K(point, row)·weights[point] over a tile of `dots`, which is points × rows."""
-    dots, point_norms, row_norms, weights, sums = borrowed((dots, point_norms, row_norms, weights, sums))
+    dots, row_norms, weights, sums, values = borrowed((dots, row_norms, weights, sums, values))
     n_points, n_rows = dots.shape
-    values, product = np.empty((STRIP, n_rows)), np.empty(sums.shape[1:])
+    product = np.empty(sums.shape[1:])
     for group in range(len(bounds) - 1):
         total, stop = sums[group].reshape(-1), min(bounds[group + 1], n_points)
         for first in range(max(bounds[group], 0), stop, STRIP):
@@ -114,8 +121,9 @@ class Basis:
     def group_sums(self, X: Matrix, weights: Array, bounds: Array) -> Array:
         """Σ K(x, z)·weights[z] over each group of points: (groups, rows of X, columns of weights)."""
         sums = np.zeros((len(bounds) - 1, X.shape[0], weights.shape[1]))
+        formula, room = self.kernel.formula, np.empty((STRIP, X.shape[0]))
         for span, dots, norms in self._dots(X):
-            _add_weighted(self.kernel.formula, dots, self._norms[span], norms, weights[span], bounds - span.start, sums)
+            _add_weighted(formula, dots, self._norms[span], norms, weights[span], bounds - span.start, sums, room)
         return sums
 
     def over_rows(self, work: Callable[[slice], Result], n_rows: int, threads: int, most: int = 2**30) -> list[Result]:

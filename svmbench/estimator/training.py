@@ -72,8 +72,9 @@ class _Training:
         shares = hasattr(self._solver, "solve_path")
         solutions = self._solver.solve_path(problems) if shares else map(self._solver.solve, problems)
         y, rows = problems[0].y, problems[0].rows
+        places = rival_row(pair, y) * len(self._paired.labels) + rows
         for c, solution in enumerate(solutions):
-            self._coefficients[c, rival_row(pair, y), rows] = y * solution.alpha
+            self._coefficients[c].reshape(-1)[places] = y * solution.alpha
             self._intercepts[c, number], self._iterations[c, number] = solution.bias, solution.iterations
             norm = solution.squared_weight_norm
             self._norms[c, number] = np.nan if norm is None else norm
