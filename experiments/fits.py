@@ -202,18 +202,20 @@ def fit_large(folder):
 
 
 def first_use(_):
-    """Seconds for a new process to import SVC, fit digits and predict, beside importing sklearn.svm."""
+    """Seconds for a new process to import SVC, fit digits and predict, beside importing sklearn.svm. Ten
+    classes make small pairs, and two classes one large pair. Each kind compiles its own part of SMO."""
     use = "from svmbench import SVC; from sklearn.datasets import load_digits; X, y = load_digits(return_X_y=True); "
-    use += "SVC().fit(X, y).predict(X)"
+    use += "SVC().fit(X, y % {}).predict(X)"
 
     def python(code, **environment):
         return lambda: subprocess.run([sys.executable, "-c", code], check=True, env=os.environ | environment)
 
     floor = best_times({"import": python("import sklearn.svm")}, 5)[0]["import"]
-    with tempfile.TemporaryDirectory() as cache:
-        for case in ("nothing compiled", "cached"):
-            seconds = best_times({case: python(use, NUMBA_CACHE_DIR=cache)}, most=1)[0][case]
-            yield {"case": case, "import sklearn.svm": floor, "ours": seconds, "times as long": seconds / floor}
+    for n_classes in (10, 2):
+        with tempfile.TemporaryDirectory() as cache:
+            for case in (f"{n_classes} classes, {state}" for state in ("nothing compiled", "cached")):
+                seconds = best_times({case: python(use.format(n_classes), NUMBA_CACHE_DIR=cache)}, most=1)[0][case]
+                yield {"case": case, "import sklearn.svm": floor, "ours": seconds, "times as long": seconds / floor}
 
 
 if __name__ == "__main__":

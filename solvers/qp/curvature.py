@@ -11,7 +11,7 @@ from svmbench.solvers.kernels import Array, Matrix, squared_norms
 from svmbench.solvers.threads import spans, stop_if_abandoned, thread_map
 
 Solve = Callable[[Array], Array]
-WHOLE_UP_TO, PANEL = 6000, 512  # rows
+WHOLE_UP_TO, PANEL = 8000, 256  # rows
 
 
 class Curvature(Protocol):
@@ -26,21 +26,29 @@ class Curvature(Protocol):
     def restricted(self, rows: Array) -> "Curvature": ...
 
 
-def _cholesky(symmetric: Array) -> Solve | None:
-    """It overwrites the matrix. A large one goes by panels, since Ctrl-C cannot reach into LAPACK."""
-    factorise, back_substitute = get_lapack_funcs(("potrf", "trtrs"), (symmetric,))
+def _by_panels(symmetric: Array) -> tuple[Array, bool]:
+    """As potrf, which Ctrl-C cannot reach into. All of it is NumPy's, since SciPy's threads would compete."""
     factor, n = symmetric.T, len(symmetric)
-    for panel in spans(n, n if n <= WHOLE_UP_TO else PANEL):
+    for panel in spans(n, PANEL):
         stop_if_abandoned()
         done, rest, below = slice(panel.start), slice(panel.start, n), slice(panel.stop, n)
-        if panel.start:
-            symmetric[panel, rest] -= factor[panel, done] @ factor[rest, done].T
-        corner, failed = factorise(factor[panel, panel], lower=True, overwrite_a=True, clean=False)
-        if failed:
-            return None
-        factor[panel, panel] = corner
-        if panel.stop < n:
-            symmetric[panel, below] = back_substitute(corner, symmetric[panel, below], lower=True)[0]
+        symmetric[panel, rest] -= factor[panel, done] @ factor[rest, done].T
+        try:
+            factor[panel, panel] = corner = np.linalg.cholesky(factor[panel, panel])
+        except np.linalg.LinAlgError:
+            return factor, True
+        symmetric[panel, below] = np.linalg.inv(corner) @ symmetric[panel, below]
+    return factor, False
+
+
+def _cholesky(symmetric: Array) -> Solve | None:
+    factorise, back_substitute = get_lapack_funcs(("potrf", "trtrs"), (symmetric,))
+    if len(symmetric) > WHOLE_UP_TO:
+        factor, failed = _by_panels(symmetric)
+    else:
+        factor, failed = factorise(symmetric.T, lower=True, overwrite_a=True, clean=False)
+    if failed:
+        return None
 
     def solve(b: Array) -> Array:
         # Two triangular solves: for one right-hand side, potrs would repack the whole factor.

@@ -24,6 +24,7 @@ def fill_block(source: Source, cache: Cache, block: Block, start: int, stop: int
     source, cache, block = borrowed((source, cache, block))
     size, width, members = block.counts[SIZE], block.counts[WIDTH], block.members
     K = block.kernel[: width * width].reshape((width, width))
+    # In a sweep most rows are cached, and fetching the few that a block needs beats computing them all.
     cheap = source.layout == DENSE and source.cost <= CHEAP and not cache.keeps_bounded
     # Where values are dear, those against a cached point come from its row, since K is symmetric.
     dear = source.cost > DEAR
@@ -94,15 +95,13 @@ def solve_block(
             for t in range(size):
                 free[n_free] = t
                 n_free += filled[t] & (no_rise[t] + no_fall[t] == 0)
-            # Once SMO has spent about what they cost, so that at worst they double the time.
+            # Newton's steps come once SMO has spent about what they cost, so at worst they double the time.
             if n_free > 2 and 5 * (steps - last_newton) * (width + 64) > n_free**2 * (n_free + 40):
                 convex = newton_steps(K, g, free[:n_free], beta, lower, upper)
                 last_newton, best = (steps if convex else most_steps), rank_key(real(-EXCLUDED), 0)
                 for t in range(size):
-                    no_rise[t], no_fall[t] = (
-                        (0 if beta[t] < upper[t] else EXCLUDED),
-                        (0 if beta[t] > lower[t] else EXCLUDED),
-                    )
+                    no_rise[t] = 0 if beta[t] < upper[t] else EXCLUDED
+                    no_fall[t] = 0 if beta[t] > lower[t] else EXCLUDED
                     best = max(best, rank_key(g[t] - no_rise[t], t))
         # i has the largest gradient among the points that may rise.
         i = best & INDEX_MASK

@@ -44,7 +44,9 @@ class Descent:
         self.problem, self.dtype = problem, dtype
         self.source = make_source(problem, dtype)
         if memory is None:
-            memory = problem.samples.memory(min(n * n, int(problem.cache_size * 2**20 / dtype().itemsize)), dtype)
+            # Past some size, touching new memory takes longer than computing cheap rows again.
+            megabytes = problem.cache_size if rows_are_reused else min(problem.cache_size, 25 * self.source.cost**2)
+            memory = problem.samples.memory(min(n * n, int(megabytes * 2**20 / dtype().itemsize)), dtype)
         self._memory, n_slots = memory, min(n, len(memory) // n)
         # The linear kernel updates its gradient through w, which beats rows that cannot be kept.
         self._through_weights = problem.kernel.name == "linear" and n_slots < n

@@ -250,3 +250,15 @@ def test_a_factorisation_by_panels_solves_the_system(monkeypatch):
         curvature.Dense(K).factor(diagonal)(y - 0.5), np.linalg.solve(K + np.diag(diagonal), y - 0.5)
     )
     assert curvature.Dense(K).factor(np.append(diagonal[1:], -1e3)) is None
+
+
+@pytest.mark.parametrize("n_rows", [150, 1200])
+@pytest.mark.parametrize("kernel", ["linear", "rbf", "poly"])
+def test_a_large_C_on_a_nearly_flat_kernel_takes_smo_few_steps(kernel, n_rows):
+    """LIBSVM zigzags here for about a million steps, or many more."""
+    X, y = blobs(n_rows, n_features=3, separation=0.5)
+    model = SVC(kernel=kernel, C=1e5, gamma=0.03, coef0=1, solver="smo").fit(X, y)
+    objective, violation = dual_and_violation(model, X, y)
+    assert objective == pytest.approx(dual_and_violation(model.set_params(solver="qp").fit(X, y), X, y)[0], rel=1e-5)
+    assert violation <= 2e-3
+    assert model.set_params(solver="smo").fit(X, y).n_iter_[0] < 300_000
