@@ -13,6 +13,8 @@ from unittest.mock import patch
 
 import hydra
 import yaml
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import ValueType
 from hydra.errors import HydraException, MissingConfigException, OverrideParseException
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
@@ -93,8 +95,27 @@ def plain(config: DictConfig) -> dict[str, Any]:
 
 
 def compose(words: Words) -> dict[str, Any]:
+    return _composed(hydra_overrides(words))
+
+
+def _composed(overrides: list[Any]) -> dict[str, Any]:
     with explained(), hydra.initialize_config_module(PACKAGE, version_base="1.3"):
-        return plain(hydra.compose("config", hydra_overrides(words)))
+        return plain(hydra.compose("config", overrides))
+
+
+def trial_jobs(words: Words) -> Iterator[dict[str, Any]]:
+    """Configs of a multirun that between them hold each value of its lists. Hydra writes before it checks any."""
+    with explained():
+        parsed = OverridesParser.create().parse_overrides(hydra_overrides(words))
+    lists = [
+        [f"{each.get_key_element()}={value}" for value in each.sweep_string_iterator()]
+        if each.is_sweep_override()
+        else [each.input_line]
+        for each in parsed
+        if not each.is_sweep_override() or each.value_type in (ValueType.CHOICE_SWEEP, ValueType.SIMPLE_CHOICE_SWEEP)
+    ]
+    for position in range(max(map(len, lists), default=0)):
+        yield _composed([values[position % len(values)] for values in lists])
 
 
 def run_under_hydra(job: Callable[[DictConfig], Any], words: Words) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig
 
-from svmbench.cli.composition import compose, plain, run_under_hydra, user_folders
+from svmbench.cli.composition import compose, plain, run_under_hydra, trial_jobs, user_folders
 from svmbench.cli.convert import execution_of, settings_of
 from svmbench.cli.words import COMMANDS, Words
 from svmbench.errors import NoRunSucceeded, UserError, suggestion
@@ -26,6 +26,8 @@ def sweep(words: Words) -> int:
     if words.multirun and {"--cfg", "-c", "--info", "-i"} & {flag.partition("=")[0] for flag in words.flags}:
         raise UserError("--cfg and --info show one job. Leave out -m.")
     if words.flags:
+        for config in trial_jobs(words) if words.multirun else ():
+            settings_of(config)
         run_under_hydra(partial(_hydra_job, words), words)
     else:
         _run(compose(words), words, words.overrides)

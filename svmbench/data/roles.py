@@ -63,7 +63,7 @@ def examine(table: Table, name: str, decimal: str | None) -> Numbers | str | Non
         return _examine_text(table, name, numbers, len(present))
     if DATE_NAME.search(words) and present.min() > 20_000:  # days or seconds since an epoch
         return DATES
-    if whole and _are_packed_dates(present):
+    if whole and _are_dates(present):
         return DATES
     if (
         whole
@@ -74,9 +74,13 @@ def examine(table: Table, name: str, decimal: str | None) -> Numbers | str | Non
     return checked_numbers(table, name, numbers, in_training=True)
 
 
-def _are_packed_dates(values: np.ndarray) -> bool:
-    """As in 20240131."""
-    if not (len(values) >= FEW and values.min() > 1900_00_00 and values.max() < 2100_00_00):
+def _are_dates(values: np.ndarray) -> bool:
+    """As in 20240131, or a spreadsheet's day counts from 2005 to 2035."""
+    if len(values) < FEW:
+        return False
+    if values.min() > 38_352 and values.max() < 49_675:
+        return len(np.unique(values)) >= FEW
+    if not (values.min() > 1900_00_00 and values.max() < 2100_00_00):
         return False
     month, day = values // 100 % 100, values % 100
     return bool(((month >= 1) & (month <= 12) & (day >= 1) & (day <= 31)).all())

@@ -26,6 +26,7 @@ from svmbench.settings import DatasetSpec
         ("joined", cycle("2024-01-31", "2024-02-01"), "dates or times"),
         ("joined", cycle("31.01.2024", "1 Feb 2024", "2/3/24 10:00"), "dates or times"),
         ("order_date", cycle(20240131, 20240201), "dates or times"),
+        ("joined", range(44197, 44197 + 17 * N, 17), "dates or times"),
         ("born", cycle(19820101, 19991231), "dates or times"),
         ("customer_no", range(5000, 5000 + 3 * N, 3), "row numbers or identifiers"),
         ("n", ["", *range(1, N)], "row numbers or identifiers"),
