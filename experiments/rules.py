@@ -12,13 +12,14 @@ from sklearn import datasets as packaged
 from sklearn.kernel_approximation import Nystroem
 from sklearn.model_selection import StratifiedKFold, train_test_split
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import MaxAbsScaler, StandardScaler
 from sklearn.svm import LinearSVC
 from timing import in_new_process, run_study
 
 from svmbench import SVC, GridSearchCV, recommend
 from svmbench.model.features import fit_features
-from svmbench.recommender import default_components, grid_for, profile_of_shape
+from svmbench.profiles import profile_of_arrays
+from svmbench.recommender import default_components, grid_for
 from svmbench.records import Run
 
 
@@ -75,16 +76,14 @@ def tuned(grid, X, y, X_test, y_test):
 
 
 def regret(folder):
-    """Test accuracy in percent, on a stratified 20%, of each route tuned on the standardised rest. Regret is
+    """Test accuracy in percent, on a stratified 20%, of each route tuned on the rest, scaled as advised. Regret is
     the best of them less the recommended one's, and the time saved is against trying all. Taking the best on
-    the test split makes regret a little too large, above all on small sets. To keep the study short, rule 3 has 100
-    components here, where the recommendation has 500."""
+    the test split makes regret a little too large, above all on small sets."""
     regrets = []
     for name, (X, y) in data_sets(folder):
-        advice = recommend(n_samples=X.shape[0], n_features=X.shape[1])
-        profile = profile_of_shape(*X.shape)
+        advice, profile = recommend(X), profile_of_arrays(X, None)
         X, X_test, y, y_test = train_test_split(X, y, test_size=0.2, stratify=y, random_state=0)
-        scaler = StandardScaler(with_mean=not sparse.issparse(X)).fit(X)
+        scaler = (MaxAbsScaler() if sparse.issparse(X) else StandardScaler()).fit(X)
         data = scaler.transform(X), y, scaler.transform(X_test), y_test
         gaussian = grid_for(2, profile)
         others = {"C": gaussian["C"][:3], "gamma": gaussian["gamma"][1:3]}
@@ -93,7 +92,7 @@ def regret(folder):
             "rbf": gaussian,
             "poly": {"kernel": ["poly"], "coef0": [1.0], **others},
             "sigmoid": {"kernel": ["sigmoid"], **others},
-        } | ({"nystroem": advice.grid | {"n_components": (100,)}} if advice.rule == 3 else {})
+        } | ({"nystroem": advice.grid} if advice.rule == 3 else {})
         found = {route: tuned(grid, *data) for route, grid in routes.items()}
         accuracy, seconds = found[("linear", "rbf", "nystroem")[advice.rule - 1]]
         regrets.append(max(result[0] for result in found.values()) - accuracy)

@@ -70,11 +70,20 @@ def write_arff(frame, path):
     )
 
 
+def write_mixed(frame, path):
+    words = {
+        name: np.array(["low", "middle", "high"])[np.digitize(frame[name], [-1, 1])] for name in frame.columns[:10]
+    }
+    frame.assign(**words).to_csv(path, index=False)
+
+
 def formats(_):
-    """Seconds to read and prepare a file, beside the library's plain reader and StandardScaler."""
+    """Seconds to read and prepare a file, beside the library's plain reader and StandardScaler. In the mixed
+    file ten columns are categories, which the peer encodes with get_dummies."""
     kinds = {
         "csv": (lambda f, p: f.to_csv(p, index=False), pd.read_csv),
         "csv.gz": (lambda f, p: f.to_csv(p, index=False), pd.read_csv),
+        "mixed.csv": (write_mixed, lambda p: pd.get_dummies(pd.read_csv(p), dtype=float)),
         "parquet": (pd.DataFrame.to_parquet, pd.read_parquet),
         "xlsx": (lambda f, p: f.to_excel(p, index=False), partial(pd.read_excel, engine="openpyxl")),
         "arff": (write_arff, lambda p: pd.DataFrame(arff.loadarff(p)[0])),
@@ -91,7 +100,10 @@ def formats(_):
     def plain(read, path):
         StandardScaler().fit_transform(read(path))
 
-    cases = [(kind, n_rows, 20) for kind in kinds for n_rows in (2000, 20_000)] + [("csv", 10**6, 50)]
+    cases = [(kind, n_rows, 20) for kind in kinds for n_rows in (2000, 20_000)] + [
+        ("csv", 10**6, 50),
+        ("mixed.csv", 10**6, 50),
+    ]
     with tempfile.TemporaryDirectory() as place:
         for kind, n_rows, n_columns in cases:
             path, (write, read) = Path(place, f"data.{kind}"), kinds[kind]

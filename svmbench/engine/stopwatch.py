@@ -70,4 +70,5 @@ def timed(prepare: Callable[[], Callable[[], Any]], watch: CompilerWatch) -> Tim
             cpu.append(cpu_seconds)
             if len(wall) >= next((count for under, count in REPEATS if wall[0] < under), 1):
                 return Timing(result, wall, statistics.median(cpu))
+        del result  # or two large models would be alive at once
         signal.setitimer(signal.ITIMER_REAL, time_left)  # a run is charged for one fit

@@ -73,6 +73,17 @@ class Machine:
         points = support if kernel.name == "precomputed" else X[support].astype(np.float64, copy=False)
         return cls(kernel, points, counts, coefficients, np.array([model.intercepts for model in models]))
 
+    @classmethod
+    def of_hyperplanes(cls, n_classes: int, directions: Matrix, intercepts: Array) -> "Machine":
+        """A linear model, from a row w for each pair. The earlier class holds w, and the later one a zero."""
+        first, second = np.triu_indices(n_classes, 1)
+        counts = np.arange(n_classes, 0, -1)
+        own, zeros = np.arange(len(first)) + first, np.cumsum(counts) - 1
+        coefficients = np.zeros((n_classes - 1, counts.sum()))
+        coefficients[second - 1, own], coefficients[first, zeros[second]] = 1, -1
+        placing = sparse.csr_array((np.ones(len(own)), (own, np.arange(len(own)))), (counts.sum(), len(own)))
+        return cls(Kernel("linear"), placing @ directions, counts, coefficients[None], intercepts[None])
+
     def __reduce__(self) -> tuple[Any, ...]:
         return Machine, (self.kernel, self.points, self.class_counts, self.coefficients, self.intercepts)
 

@@ -14,7 +14,7 @@ import numpy as np
 from svmbench.errors import UserError
 from svmbench.estimator.inputs import thread_count
 from svmbench.estimator.machine import Machine
-from svmbench.estimator.pairs import multipliers_of
+from svmbench.estimator.pairs import multipliers_of, scikit_learn_sign
 from svmbench.model.arrays import kernel_from, matrix_from, stored_kernel, stored_matrix
 from svmbench.solvers.kernels import Array, Kernel, Matrix
 
@@ -84,7 +84,13 @@ def portable(estimator: Any, X: Matrix, y: Array, kernel: Kernel | None) -> Clas
     classes = np.unique(y)
     plain: Classifier | None = None
     if kernel and (found := multipliers_of(estimator, y)):
-        plain = KernelClassifier(Machine.of(kernel, X, y, [found]))
+        k = len(classes)
+        if kernel.name == "linear" and k * (k + 1) // 2 < len(found.support) and hasattr(estimator, "coef_"):
+            plain = KernelClassifier(
+                Machine.of_hyperplanes(k, scikit_learn_sign(k) * estimator.coef_, found.intercepts)
+            )
+        else:
+            plain = KernelClassifier(Machine.of(kernel, X, y, [found]))
     elif isinstance(getattr(estimator, "coef_", None), np.ndarray) and hasattr(estimator, "intercept_"):
         plain = LinearClassifier(np.atleast_2d(estimator.coef_), np.atleast_1d(estimator.intercept_))
     sample = X[:: len(y) // CHECKED_ROWS + 1]
