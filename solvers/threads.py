@@ -29,6 +29,13 @@ def _blas_libraries() -> list[Any]:
     return list(ThreadpoolController().select(user_api="blas").lib_controllers)
 
 
+def _set_threads(library: Any, count: int) -> None:
+    library.set_num_threads(count)
+    # threadpoolctl gives OpenBLAS to the first thread that sets it, and ignores the others until that lets go.
+    if hasattr(library, "clear_controlling_thread"):
+        library.clear_controlling_thread()
+
+
 class _BlasLimit:
     """The limit is the whole process's, so the first to enter sets it and the last to leave restores it."""
 
@@ -43,7 +50,7 @@ class _BlasLimit:
             if not self._holders:
                 self._before = [library.num_threads for library in _blas_libraries()]
                 for library in _blas_libraries():
-                    library.set_num_threads(threads)
+                    _set_threads(library, threads)
             self._holders += 1
         try:
             yield
@@ -52,7 +59,7 @@ class _BlasLimit:
                 self._holders -= 1
                 if not self._holders:
                     for library, count in zip(_blas_libraries(), self._before, strict=True):
-                        library.set_num_threads(count)
+                        _set_threads(library, count)
 
 
 blas_threads = _BlasLimit()
