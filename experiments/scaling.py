@@ -100,10 +100,8 @@ def formats(_):
     def plain(read, path):
         StandardScaler().fit_transform(read(path))
 
-    cases = [(kind, n_rows, 20) for kind in kinds for n_rows in (2000, 20_000)] + [
-        ("csv", 10**6, 50),
-        ("mixed.csv", 10**6, 50),
-    ]
+    cases = [(kind, n_rows, 20) for kind in kinds for n_rows in (2000, 20_000)]
+    cases += [("csv", 10**6, 50), ("mixed.csv", 10**6, 50)]
     with tempfile.TemporaryDirectory() as place:
         for kind, n_rows, n_columns in cases:
             path, (write, read) = Path(place, f"data.{kind}"), kinds[kind]

@@ -41,9 +41,13 @@ def profile_of_dataset(dataset: Dataset, scale: str, rows: np.ndarray | None = N
     return _prepared_profile(dataset.schema, dataset.X, scale, rows, n_samples, _balance(dataset.y[:n_samples]))
 
 
-def advice_for(dataset: Dataset, settings: Settings, rows: np.ndarray | None = None) -> Recommendation:
+def advice_for(
+    dataset: Dataset, settings: Settings, rows: np.ndarray | None = None, measured: Profile | None = None
+) -> Recommendation:
+    """`measured` is the profile of `rows` under the settings' own scale, if the caller has it."""
     scale = SPARSE_SCALE if dataset.schema.sparse and settings.scale == "standard" else settings.scale
-    return advise(profile_of_dataset(dataset, scale, rows), settings.rules, data_words(settings.dataset, scale))
+    profile = measured if measured and scale == settings.scale else profile_of_dataset(dataset, scale, rows)
+    return advise(profile, settings.rules, data_words(settings.dataset, scale))
 
 
 def profile_of_arrays(X: Any, y: Any) -> Profile:

@@ -37,8 +37,7 @@ def read_delimited(source: str, data: bytes, encoding: str, expected: Sequence[s
     check_memory(source, MEMORY_PER_TEXT_COLUMN * len(header))
     top = [*head[: n_top - 1], header]
     marks = shown_marks(cell for row in body for cell in row[:HEAD_ROWS])
-    # Only a mark that no column's role could put in doubt is used while reading.
-    decimal = None if marks == delimiter else marks if len(marks) == 1 else "." if delimiter == "," else None
+    decimal = _certain_mark(marks, delimiter)
     numeric = _plainly_numeric(header, body, decimal, expected) if decimal else set()
     columns, row_numbers = (
         (numeric and _read_regular(data, delimiter, top, numeric, decimal))
@@ -47,6 +46,13 @@ def read_delimited(source: str, data: bytes, encoding: str, expected: Sequence[s
     )
     form = f"{encoding} text separated by {DELIMITERS[delimiter]}"
     return table_below_header(source, form, top, columns, row_numbers, delimiter, marks if decimal else None)
+
+
+def _certain_mark(marks: str, delimiter: str) -> str | None:
+    """The decimal mark to use while reading, if no column's role could put it in doubt."""
+    if delimiter == ",":
+        return None if marks == "," else "."
+    return marks if len(marks) == 1 else None
 
 
 def _has_row_names(header: list[str], body: list[list[str]]) -> bool:

@@ -54,6 +54,8 @@ def _advised_grids(given: Grid, profile: Profile, rule: int) -> list[Grid]:
 
 def _runs(backend: Backend, grid: Grid, profile: Profile) -> Iterator[Run]:
     only, has_kernel = backend.spec.kernels, "kernel" in backend.parameters
+    # A classifier with no `kernel` of its own may still have a kernel's parameters.
+    own = [name for name in KERNEL_PARAMETERS["poly"] if name in backend.parameters - backend.spec.config.keys()]
     for features in grid.features:
         kernels: tuple[str | None, ...]
         if features == "poly":
@@ -63,10 +65,6 @@ def _runs(backend: Backend, grid: Grid, profile: Profile) -> Iterator[Run]:
         else:
             kernels = (grid.kernel or only[:1]) if only else (None,)
         for kernel in kernels:
-            # A classifier with no `kernel` of its own may still have a kernel's parameters.
-            own = [
-                name for name in KERNEL_PARAMETERS["poly"] if name in backend.parameters - backend.spec.config.keys()
-            ]
             used = ("degree",) if features == "poly" else KERNEL_PARAMETERS[kernel] if kernel else own
             # A large gamma makes a polynomial or a sigmoid very slow to fit, and seldom better.
             default_gamma = gamma_grid(profile) if kernel in ("rbf", None) else gamma_grid(profile, (-2, 0))

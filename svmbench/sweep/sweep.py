@@ -45,8 +45,8 @@ class Sweep:
                 raise UserError(f"The data of {name} has changed since the sweep, so it cannot be reproduced.")
             splits = make_splits(dataset, settings.cv, settings.test_size, settings.seed)
             self.profile = profile_of_dataset(dataset, settings.scale, splits.train)
+            advice = advice_for(dataset, settings, splits.train, self.profile)
         check_scorer(settings.scoring, len(dataset.schema.classes), self.backends)
-        advice = advice_for(dataset, settings, splits.train)
         self.runs = plan_runs(settings, self.backends, self.profile, advice.rule)
         threaded = frozenset(name for name, backend in self.backends.items() if backend.threaded)
         self.workload = Workload(
